@@ -1,0 +1,37 @@
+"""Find the combinations of items that are worth the most."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gainset.formats.reader import read as read
+    from gainset.mining.utility import high_utility as high_utility
+    from gainset.mining.utility import top_k as top_k
+    from gainset.model.errors import InputError as InputError
+    from gainset.model.itemsets import Itemsets as Itemsets
+    from gainset.model.progress import watching as watching
+    from gainset.model.transactions import Transactions as Transactions
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that the command starts without NumPy, Numba or Polars.
+_HOMES = {
+    "InputError": "model.errors",
+    "Itemsets": "model.itemsets",
+    "Transactions": "model.transactions",
+    "high_utility": "mining.utility",
+    "read": "formats.reader",
+    "top_k": "mining.utility",
+    "watching": "model.progress",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gainset' has no attribute {name!r}")
+    return getattr(import_module(f"gainset.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The compiled kernels and their drivers: arrays in, arrays out."""

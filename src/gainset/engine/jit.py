@@ -1,0 +1,92 @@
+"""How kernels are compiled and cached, and the bit operations that Numba lacks."""
+
+import logging
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Numba checks only a kernel's own file for changes, but ours call across files.
+_SOURCES = zlib.crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.rglob("*.py"))))
+
+# No kernel allocates, so reference counting is off: it costs more than a small node's work.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile an entry point that Python calls. It is cached and releases the GIL."""
+    function.__qualname__ += f"_{_SOURCES:08x}"
+    try:
+        compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    except RuntimeError:  # No folder for the cache can be written.
+        compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    return cast(Callable[P, R], compiled)
+
+
+def step(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile a function that only kernels call, into its callers."""
+    compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return cast(Callable[P, R], compiled)
+
+
+def _lowest_bit(context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
+
+    return numba.int64(numba.int64), generate
+
+
+def _bit_count(context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return numba.int64(numba.int64), generate
+
+
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # To read, to keep, data.
+        shape = ir.FunctionType(ir.VoidType(), [address.type] + [cgutils.int32_t] * 3)
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"),
+            [address, *flags],
+        )
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+# Starts to load an element into the cache. An index past the end does no harm.
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+# Bit sets are signed words, because Numba turns a mix of uint64 and int64 into floats.
+lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+bit_count: Callable[[int], int] = intrinsic(_bit_count)
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause, once a process."""
+
+    told = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.told and event.data["dispatcher"].py_func.__module__.startswith("gainset."):
+            self.told = True
+            logging.getLogger("gainset").warning(
+                "Compiling for this machine. It takes some seconds, and is kept for later runs."
+            )
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,90 @@
+"""Kernels over ragged transactions: numbering items, merging repeats, and finding rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gainset.engine.jit import kernel
+from gainset.model.arrays import Array, starts_from
+
+
+def number_ids(ids: Array) -> tuple[Array, Array]:
+    """The distinct non-negative ids, ascending, and each one's place among them."""
+    highest = int(ids.max(initial=0))
+    if highest > 4 * len(ids) + 65536:
+        distinct, numbers = np.unique(ids, return_inverse=True)
+        return distinct, numbers.astype(np.int32)
+    table, numbers = np.zeros(highest + 1, np.int32), np.empty(len(ids), np.int32)
+    _mark(ids, table)
+    _look_up(ids, np.cumsum(table, dtype=np.int32) - 1, numbers)
+    return np.flatnonzero(table), numbers
+
+
+@kernel
+def _mark(ids: Array, table: Array) -> None:
+    for at in range(len(ids)):
+        table[np.uint64(ids[at])] = 1
+
+
+@kernel
+def _look_up(ids: Array, table: Array, out: Array) -> None:
+    for at in range(len(ids)):
+        out[at] = table[np.uint64(ids[at])]
+
+
+def merge_repeats(starts: Array, items: Array, values: Array, item_count: int) -> int:
+    """Add up, in place, the entries of one item in one row. Returns how many entries remain."""
+    return _merge_repeats(starts, items, values, np.full(item_count, -1, np.int64))
+
+
+@kernel
+def _merge_repeats(starts: Array, items: Array, values: Array, last_place: Array) -> int:
+    end = start = 0
+    for row in range(len(starts) - 1):
+        first, stop = end, starts[row + 1]
+        for at in range(start, stop):
+            item, value = np.uint32(items[np.uint64(at)]), values[np.uint64(at)]
+            if last_place[item] >= first:
+                values[last_place[item]] += value
+            else:
+                items[np.uint64(end)], values[np.uint64(end)], last_place[item] = item, value, end
+                end += 1
+        start, starts[row + 1] = stop, end
+    return end
+
+
+class Postings(NamedTuple):
+    """For each item, the ascending rows that hold it, and its entries there."""
+
+    starts: Array
+    rows: Array
+    entries: Array
+
+    def rows_of(self, item: int) -> Array:
+        return self.rows[self.starts[item] : self.starts[item + 1]]
+
+    def locate(self, itemset: Array) -> tuple[Array, Array]:
+        """The rows that hold every item, and a matrix of the items' entries, a column an item."""
+        rows = min((self.rows_of(item) for item in itemset), key=len)
+        for item in itemset:
+            holders = self.rows_of(item)
+            rows = rows[holders.take(np.searchsorted(holders, rows), mode="clip") == rows]
+        places = [self.starts[item] + np.searchsorted(self.rows_of(item), rows) for item in itemset]
+        return rows.astype(np.int64), self.entries[np.column_stack(places)]
+
+
+def invert(starts: Array, items: Array, supports: Array) -> Postings:
+    out = Postings(
+        starts_from(supports), np.empty(len(items), np.int32), np.empty(len(items), np.int32)
+    )
+    _invert(starts, items, out.starts.copy(), out.rows, out.entries)
+    return out
+
+
+@kernel
+def _invert(starts: Array, items: Array, ends: Array, rows: Array, entries: Array) -> None:
+    for row in range(len(starts) - 1):
+        for entry in range(starts[row], starts[row + 1]):
+            at = ends[items[entry]]
+            rows[at], entries[at] = row, entry
+            ends[items[entry]] = at + 1

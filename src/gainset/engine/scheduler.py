@@ -1,0 +1,86 @@
+"""Runs a search on several threads.
+
+A search does a bounded amount of work and returns. That one mechanism gives progress, Ctrl-C,
+limits, a shared bar and the splitting of large subtrees.
+"""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol, Self
+
+from gainset.engine.batches import Batch
+from gainset.engine.collectors import Bar, Collector
+from gainset.model.progress import Budget
+
+TURN = 1_000_000  # Entries visited in one turn: a few milliseconds.
+
+
+class Search(Protocol):
+    @property
+    def done(self) -> bool: ...
+
+    @property
+    def remaining(self) -> float:
+        """The share of the whole tree that is still to be searched here."""
+
+    def advance(self, bar: Bar, batch_size: int, work: int) -> Batch:
+        """Search until about `batch_size` itemsets are found or `work` is spent."""
+
+    def split(self) -> Self | None:
+        """Give away about half of what is left, if it can be divided."""
+
+
+def run(search: Search, collector: Collector, budget: Budget) -> bool:
+    """Search to the end or to a limit, and say whether the end was reached."""
+    crew = _Crew(search, collector, budget)
+    with ThreadPoolExecutor(budget.threads, "gainset") as pool:
+        helpers = [pool.submit(crew.work) for _ in range(budget.threads - 1)]
+        crew.work()
+    for helper in helpers:
+        helper.result()
+    return not crew.remaining and not collector.full
+
+
+class _Crew:
+    def __init__(self, search: Search, collector: Collector, budget: Budget) -> None:
+        self.collector = collector
+        self.budget = budget
+        self.waiting = [search]
+        self.remaining = {id(search): 1.0}
+        self.idle = 0
+        self.stopped = False
+        self.changed = threading.Condition()
+
+    def work(self) -> None:
+        try:
+            while search := self._take():
+                while not (search.done or self.stopped):
+                    batch = search.advance(self.collector.bar, self.collector.batch_size, TURN)
+                    with self.changed:
+                        self._hand_in(search, batch)
+                with self.changed:
+                    if search.done:
+                        del self.remaining[id(search)]
+        finally:
+            with self.changed:
+                self.stopped = True
+                self.changed.notify_all()
+
+    def _take(self) -> Search | None:
+        with self.changed:
+            self.idle += 1
+            self.changed.wait_for(lambda: self.waiting or self.stopped or not self.remaining)
+            self.idle -= 1
+            return self.waiting.pop() if self.waiting and not self.stopped else None
+
+    def _hand_in(self, search: Search, batch: Batch) -> None:
+        if batch.size:
+            self.collector.add(batch)
+        if self.idle > len(self.waiting) and (half := search.split()):
+            self.waiting.append(half)
+            self.remaining[id(half)] = half.remaining
+            self.changed.notify()
+        if self.budget.watched:
+            self.remaining[id(search)] = search.remaining
+            self.budget.report(1 - sum(self.remaining.values()), self.collector.count)
+        self.stopped |= self.collector.full or self.budget.spent

@@ -1,0 +1,1 @@
+"""The exact search for high-utility itemsets. docs/architecture.md explains it."""

@@ -1,0 +1,71 @@
+"""Step 1 of opening a child: add up what each later column would bring to it."""
+
+from typing import Any
+
+import numpy as np
+
+from gainset.engine.jit import prefetch, step
+from gainset.engine.utility.bounds import best_addition
+from gainset.engine.utility.structures import Arena, Rules, Scratch
+
+
+@step
+def look_ahead(node: Arena, at: int, stop: int) -> None:
+    """A branch's rows lie scattered in memory, so ask early for those that come soon."""
+    occurrence = node.occurrences[np.uint64(min(at + 8, stop - 1))]
+    entry = np.int64(occurrence.entry)
+    prefetch(node.rows, np.int64(occurrence.row))
+    prefetch(node.entries, entry)
+    prefetch(node.entries, entry + 5)
+    prefetch(node.entries, entry + 10)
+
+
+@step
+def tally_child(parent: Arena, branch: Any, rules: Rules, scratch: Scratch, state: Any) -> None:
+    entries, tallies = parent.entries, scratch.tallies
+    for at in range(state.touched):
+        tally = tallies[scratch.touched[at]]
+        tally.support = tally.utility = tally.bound = 0
+
+    slots, needed = rules.max_length - state.length, rules.min_length - state.length
+    support = utility = touched = scanned = 0
+    for at in range(np.int64(branch.start), np.int64(branch.stop)):
+        look_ahead(parent, at, np.int64(branch.stop))
+        occurrence = parent.occurrences[at]
+        row = parent.rows[occurrence.row]
+        start, stop = np.int64(occurrence.entry) + 1, np.int64(row.stop)
+        if stop - start < needed:
+            continue
+        weight, base = row.weight, row.base + entries[occurrence.entry].value
+        support += weight
+        utility += base
+        if slots == 0 and not rules.closed:
+            continue
+        addition, least = best_addition(entries, start, stop, slots, scratch.largest)
+        if rules.closed:
+            # Any item of the row can spoil closedness, even one that could not join.
+            start, least = np.int64(row.start), -(2**62)
+        scanned += stop - start
+        for entry in range(start, stop):
+            column, value = entries[np.uint64(entry)].column, entries[np.uint64(entry)].value
+            tally = tallies[column]
+            scratch.touched[np.uint64(touched)] = column
+            touched += tally.support == 0
+            tally.support += weight
+            tally.utility += base + value
+            # An item outside the row's best takes the place of the least of them.
+            tally.bound += max(base + addition - max(least - value, 0), 0)
+
+    state.support, state.utility, state.touched, state.scanned = support, utility, touched, scanned
+    state.rows = np.int64(branch.stop) - np.int64(branch.start)
+    state.work -= scanned + 4 * state.rows + 32
+
+
+@step
+def is_shadowed(scratch: Scratch, state: Any) -> bool:
+    """Whether an item that may not join is in every row, so that nothing below is closed."""
+    for at in range(state.touched):
+        column = scratch.touched[at]
+        if column < state.column and scratch.tallies[column].support == state.support:
+            return True
+    return False

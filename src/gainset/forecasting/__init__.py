@@ -1,0 +1,1 @@
+"""Clusters, reweighting and forecasts."""

@@ -1,0 +1,153 @@
+"""The one reader. It loads Polars only for tables, so that SPMF files start sooner."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from gainset.formats.options import ReadOptions, given, refuse_unused
+from gainset.formats.sources import File, open_file
+from gainset.formats.spmf import read_spmf
+from gainset.model.amounts import counted
+from gainset.model.errors import InputError
+from gainset.model.transactions import Transactions
+
+if TYPE_CHECKING:
+    from gainset.formats.grids import Grid
+
+
+def read(source: Any, **options: Unpack[ReadOptions]) -> Transactions:
+    """Read transactions.
+
+    `source` is a path (CSV, Excel, Parquet, SPMF or one basket a line; "-" is standard input), a
+    DataFrame of order lines or of one-hot columns, a list of baskets or of `{item: value}`, or a
+    sparse matrix. Columns are guessed where one reading is clear; `summary` tells which.
+    """
+    chosen = given(options)
+    if chosen.get("returns") == "keep":
+        del chosen["returns"]
+    name_column = chosen.pop("name", None) if "names" in chosen else None
+    if isinstance(source, str | os.PathLike):
+        file = open_file(source, chosen.get("input_format"), chosen.get("encoding"))
+        data = replace(_from_file(file, chosen), paths=file.paths)
+    else:
+        data = _from_object(source, chosen)
+    return _with_side_tables(data, chosen, name_column)
+
+
+def as_transactions(data: Any) -> Transactions:
+    return data if isinstance(data, Transactions) else read(data)
+
+
+def _from_file(file: File, options: dict[str, Any]) -> Transactions:
+    if file.format == "spmf":
+        refuse_unused(options, ("since", "until"), "an SPMF file")
+        return _within_period(read_spmf(file.content, file.name), options)
+
+    from gainset.formats.baskets import read_basket_lines
+    from gainset.formats.tabular import grid_of_file
+
+    if file.format == "baskets" or (file.format is None and _holds_baskets(file, options)):
+        refuse_unused(options, (), "a file of baskets")
+        return read_basket_lines(file)
+    return _from_grid(grid_of_file(file, options), options)
+
+
+def _holds_baskets(file: File, options: dict[str, Any]) -> bool:
+    """Text holds baskets if it has no header that we know, and its lines are of many lengths."""
+    from gainset.formats.delimited import find_separator, first_rows
+    from gainset.formats.roles import is_known_header
+
+    if options.keys() - {"encoding", "names", "profits"}:
+        return False
+    separator = find_separator(file.content)
+    rows = [row for row in first_rows(file.content, separator or " ") if any(row)]
+    if any(len(row) > 1 and is_known_header(row) for row in rows[:20]):
+        return False
+    widths = [len(row) for row in rows]
+    return not separator or max(map(widths.count, widths), default=0) < 0.8 * len(widths)
+
+
+def _from_grid(grid: "Grid", options: dict[str, Any]) -> Transactions:
+    from gainset.formats.baskets import read_basket_column
+    from gainset.formats.order_lines import read_order_lines
+    from gainset.formats.roles import Roles
+
+    roles = Roles(grid, options)
+    if "items" not in roles:
+        return read_order_lines(grid, roles, options)
+    usable = ("label", "time", "where", "since", "until", "date_order", "sheet")
+    refuse_unused(options, usable, "a table with a basket in each row")
+    return read_basket_column(grid, roles, options)
+
+
+def _from_object(source: Any, options: dict[str, Any]) -> Transactions:
+    from gainset.formats.baskets import as_one_hot, from_lists, from_matrix
+    from gainset.formats.tabular import grid_of_frame
+
+    if isinstance(source, Transactions):
+        refuse_unused(options, ("since", "until"), "data that is already read")
+        return _within_period(source, options)
+    if grid := grid_of_frame(source):
+        one_hot = None if options.keys() - {"names", "profits"} else as_one_hot(grid)
+        return _from_grid(grid, options) if one_hot is None else one_hot
+    refuse_unused(options, (), "baskets")
+    if hasattr(source, "tocsr") or (
+        isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "biuf"
+    ):
+        return from_matrix(source)
+    if isinstance(source, Iterable) and not isinstance(source, bytes | dict):
+        return from_lists(source)
+    raise InputError(
+        f"Cannot read a {type(source).__name__}. Give a path, a DataFrame, a list of baskets or a matrix."
+    )
+
+
+def _within_period(data: Transactions, options: dict[str, Any]) -> Transactions:
+    if not options.keys() & {"since", "until"}:
+        return data
+    from gainset.formats.dates import in_period
+
+    rows = np.flatnonzero(in_period(data.require_times("--since and --until"), options))
+    if not len(rows):
+        raise InputError(
+            f"{data.source} has no transactions in the period. Widen --since and --until."
+        )
+    note = f"Left out: {counted(len(data) - len(rows), 'transaction')} outside the period."
+    return replace(data.take(rows), notes=(*data.notes, note))
+
+
+def _with_side_tables(
+    data: Transactions, options: dict[str, Any], name_column: Any
+) -> Transactions:
+    if "profits" in options:
+        from gainset.formats.lookups import unit_profits
+
+        profits = unit_profits(data.catalog, options["profits"], options.get("decimal"))
+        values = data.amounts(data.values).times(profits[data.items])
+        note = (
+            "Those amounts are quantities, and were multiplied by the unit profits"
+            + ", with rounding" * values.rounded
+        )
+        data = replace(
+            data,
+            values=values.units,
+            scale=values.scale,
+            outcomes=None,
+            holds_costs=False,
+            notes=(*data.notes, f"{note}."),
+        )
+    if "names" in options:
+        from gainset.formats.lookups import with_names
+
+        catalog, note = with_names(data.catalog, options["names"], name_column)
+        data = replace(data, catalog=catalog, notes=(*data.notes, note))
+    side_paths = [
+        Path(path)
+        for key in ("profits", "names")
+        if isinstance(path := options.get(key), str | os.PathLike)
+    ]
+    return replace(data, paths=(*data.paths, *side_paths)) if side_paths else data

@@ -1,0 +1,129 @@
+"""Finds out what a path holds, and turns its bytes into text."""
+
+import glob
+import gzip
+import io
+import os
+import re
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from gainset.formats.options import PathLike
+from gainset.model.errors import InputError, suggestion
+
+MAX_TEXT_BYTES = 2 << 30
+MAX_LINE_BYTES = 4 << 20
+_MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+_COMMENT = re.compile(rb"\s*([#%@]|$)")
+_SPMF_LINE = re.compile(rb"[\d \t]+:[-+\d.eE \t]*:[-+\d.eE \t:]*$|\s*\d+([ \t]+\d+)+[ \t]*:")
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    format: str | None  # None for text that may be a table or baskets.
+    content: bytes = b""  # Text is in UTF-8. Parquet on disk is left there.
+    paths: tuple[Path, ...] = ()
+
+
+def open_file(
+    source: PathLike, input_format: str | None = None, encoding: str | None = None
+) -> File:
+    path = Path(source).expanduser()
+    name, paths = ("standard input", ()) if source == "-" else (path.name or str(path), (path,))
+    if paths and (path.is_dir() or (not path.exists() and glob.has_magic(str(path)))):
+        return File(os.fspath(source), "parquet", paths=_parquet_files(path))
+    try:
+        with path.open("rb") if paths else open(sys.stdin.fileno(), "rb", closefd=False) as stream:
+            magic = stream.peek(4)[:4]
+            if (input_format or _MAGIC.get(magic)) == "parquet" and path.is_file():
+                return File(name, "parquet", paths=paths)
+            content = _read_within_limit(
+                gzip.open(stream) if magic[:2] == b"\x1f\x8b" else stream, name
+            )
+    except FileNotFoundError:
+        nearby = [entry.name for entry in path.parent.glob("*")]
+        raise InputError(
+            f"There is no file {str(path)!r}.{suggestion(path.name, nearby)}"
+        ) from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{name} is a damaged or unfinished gzip file. Copy it again.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+    input_format = input_format or _MAGIC.get(content[:4])
+    if input_format in ("parquet", "excel"):
+        return File(name, input_format, content, paths)
+    text = _to_utf8(content, encoding, name)
+    if not text or text.isspace():
+        raise InputError(f"{name} is empty. Give a file of order lines or an SPMF file.")
+    return File(name, input_format or ("spmf" if _looks_like_spmf(text) else None), text, paths)
+
+
+def _parquet_files(path: Path) -> tuple[Path, ...]:
+    if path.is_dir():
+        files = [
+            p
+            for p in path.rglob("*")
+            if p.suffix.lower() in (".parquet", ".pq") and p.name[0] not in "._"
+        ]
+    else:
+        files = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+    if not (files := [file for file in files if file.is_file()]):
+        raise InputError(
+            f"There are no Parquet files in {str(path)!r}. Other formats are read one file at a time."
+        )
+    return tuple(sorted(files))
+
+
+def _read_within_limit(stream: io.BufferedIOBase, name: str) -> bytes:
+    blocks, size = [], 0
+    while block := stream.read(8 * MAX_LINE_BYTES):
+        size += len(block)
+        if size > MAX_TEXT_BYTES:
+            raise InputError(f"{name} holds over 2 GiB, the limit for text. Save it as Parquet.")
+        if block[:4] not in _MAGIC and not (blocks and blocks[0][:4] in _MAGIC):
+            _refuse_long_lines(block, name)
+        blocks.append(block)
+    return b"".join(blocks)
+
+
+def _refuse_long_lines(block: bytes, name: str) -> None:
+    at = 0
+    while at + MAX_LINE_BYTES < len(block):
+        end = at + MAX_LINE_BYTES + 1
+        if (last := block.rfind(b"\n", at, end)) < 0 and (last := block.rfind(b"\r", at, end)) < 0:
+            raise InputError(
+                f"{name} has a line of over 4 MiB, the limit. Check that it is the right file."
+            )
+        at = last + 1
+
+
+def _to_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
+    try:
+        if encoding:
+            text = content.decode(encoding)
+        else:
+            text = str(
+                from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+                or "\0"
+            )
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"Cannot read {name} with --encoding {encoding}: {error}.") from None
+    if content and "\0" in text:
+        raise InputError(
+            f"{name} is not text in UTF-8, UTF-16 or cp1252. If it is text, name its --encoding."
+        )
+    return text.removeprefix("\ufeff").rstrip("\x1a\0").encode()
+
+
+def _looks_like_spmf(text: bytes) -> bool:
+    head = text[: 1 << 12]
+    if re.search(rb"^@(ITEM=|CONVERTED_FROM_TEXT)", head, re.MULTILINE):
+        return True
+    lines = (match[0] for match in re.finditer(rb"[^\r\n]+", text) if not _COMMENT.match(match[0]))
+    return any(_SPMF_LINE.match(line) for _, line in zip(range(5), lines, strict=False))

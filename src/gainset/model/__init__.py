@@ -1,0 +1,1 @@
+"""Validated values in arrays. Nothing here reads or writes a file."""

@@ -1,0 +1,92 @@
+"""Exact decimal amounts: 64-bit integers at one scale."""
+
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from fractions import Fraction
+
+import numpy as np
+
+from gainset.model.arrays import Array
+from gainset.model.errors import InputError
+
+MAX_TOTAL = 2**62  # Of all values together, signs ignored, so that no sum or bound can overflow.
+MAX_SCALE = 18
+_NOISE = 2.0**-51  # Of the largest value: what float arithmetic leaves in the last places.
+
+Number = int | float | str | Decimal
+
+
+@dataclass(frozen=True, eq=False)
+class Amounts:
+    """`units / 10**scale`. `rounded` tells that the source had further digits."""
+
+    units: Array
+    scale: int = 0
+    rounded: bool = False
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    def __getitem__(self, rows: Array | slice) -> "Amounts":
+        return Amounts(self.units[rows], self.scale, self.rounded)
+
+    def numbers(self) -> Array:
+        return self.units / 10**self.scale if self.scale else self.units
+
+    def tolist(self) -> list[int | float]:
+        return list(self.numbers().tolist())
+
+    def times(self, other: "Amounts") -> "Amounts":
+        scale = self.scale + other.scale
+        if scale <= MAX_SCALE and _total(self.units.astype(float) * other.units) < MAX_TOTAL:
+            return Amounts(self.units * other.units, scale, self.rounded or other.rounded)
+        product = to_amounts(self.numbers().astype(float) * other.numbers())
+        return Amounts(product.units, product.scale, rounded=True)
+
+
+def _total(numbers: Array) -> float:
+    return float(np.abs(numbers, dtype=float).sum())
+
+
+def to_amounts(numbers: Array) -> Amounts:
+    """Finite numbers at the smallest scale that holds them, float noise aside."""
+    largest = max(-float(numbers.min(initial=0)), float(numbers.max(initial=0)))
+    total = largest * len(numbers)
+    if total >= MAX_TOTAL and not (total := _total(numbers)) < MAX_TOTAL:
+        raise InputError(
+            f"The values add up to {total:.3g}, and exact totals end at {MAX_TOTAL:.3g}. "
+            "Give them in a larger unit, such as thousands."
+        )
+    if numbers.dtype.kind != "f":
+        return Amounts(numbers.astype(np.int64, copy=False))
+
+    scale, unsettled = 0, numbers[numbers != np.rint(numbers)]
+    # Past 15 digits a float cannot tell whether it is whole.
+    while len(unsettled) and scale < MAX_SCALE:
+        if largest * 10 ** (scale + 1) > 1e15 or total * 10 ** (scale + 1) >= MAX_TOTAL / 2:
+            break
+        scale += 1
+        scaled = unsettled * 10**scale
+        unsettled = unsettled[np.abs(scaled - np.rint(scaled)) > largest * 10**scale * _NOISE]
+    units = np.rint(numbers * 10**scale)
+    rounded = largest > 2**53 or bool((units / 10**scale != numbers).any())
+    return Amounts(units.astype(np.int64), scale, rounded)
+
+
+def exact(value: Number, option: str) -> Fraction:
+    """The number as it was written: 0.07 is 7/100, not the float next to it."""
+    try:
+        decimal = Decimal(str(value))
+    except InvalidOperation:
+        decimal = Decimal("NaN")
+    if not decimal.is_finite() or abs(decimal.adjusted()) > 400:
+        raise InputError(f"{option} must be a number such as 250 or 12.5, not {value!r}.")
+    return Fraction(decimal)
+
+
+def spell(units: int, scale: int, grouped: bool = True) -> str:
+    return format(Decimal(int(units)).scaleb(-scale), ",f" if grouped else "f")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,105 @@
+"""The items of a data set: their labels, their names and their order."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gainset.model.arrays import Array, objects
+from gainset.model.errors import InputError, suggestion
+
+Label = int | str
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """Item number `i` has `labels[i]`. Labels ascend, so numbers sort as labels do."""
+
+    labels: Array  # Integers, or else text.
+    names: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @classmethod
+    def of(cls, labels: Sequence[str] | Array) -> tuple["Catalog", Array]:
+        """The catalog of distinct labels, and the number that each of them gets."""
+        if isinstance(labels, np.ndarray):
+            unordered = labels.astype(np.int64)
+        elif all(map(_PLAIN_INTEGER.fullmatch, labels)):
+            unordered = np.array(list(map(int, labels)), np.int64)
+        else:
+            unordered = objects(labels)
+        ordered, numbers = np.unique(unordered, return_inverse=True)
+        return cls(ordered), numbers.astype(np.int32)
+
+    def named(self, names: dict[str, str]) -> "Catalog":
+        """With these names, by label. An item without one goes by its label."""
+        labels = self.texts
+        return Catalog(self.labels, objects(list(map(names.get, labels, self.shown))))
+
+    def take(self, items: Array) -> "Catalog":
+        return Catalog(self.labels[items], None if self.names is None else self.names[items])
+
+    @cached_property
+    def texts(self) -> Array:
+        return objects(list(map(str, self.labels.tolist())))
+
+    @property
+    def shown(self) -> Array:
+        return self.texts if self.names is None else self.names
+
+    @cached_property
+    def distinct_names(self) -> Array:
+        """What to show a person: a name that several items share is followed by the label."""
+        if self.names is None:
+            return self.texts
+        shown = self.names.copy()
+        for name, items in self._by_name.items():
+            if len(items) > 1:
+                shown[items] = [f"{name} ({label})" for label in self.texts[items]]
+        return shown
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        by_name: dict[str, list[int]] = {}
+        for item, name in enumerate([] if self.names is None else self.names):
+            by_name.setdefault(name, []).append(item)
+        return by_name
+
+    def number_of(self, label: Label) -> int:
+        """The item with this label, or -1."""
+        key: Label = str(label)
+        if self.labels.dtype != object:
+            if not _PLAIN_INTEGER.fullmatch(str(label)):
+                return -1
+            key = int(label)
+        at = int(np.searchsorted(self.labels, key))
+        return at if at < len(self) and self.labels[at] == key else -1
+
+    def matches(self, wanted: Label) -> list[int]:
+        """The item with this label, or else those with this name."""
+        text = str(wanted).strip()
+        item = self.number_of(text)
+        return [item] if item >= 0 else self._by_name.get(text, [])
+
+    def find(self, wanted: Iterable[Label], option: str, several: bool = False) -> Array:
+        """Ascending item numbers. With `several`, a shared name means all that bear it."""
+        items: set[int] = set()
+        for label in wanted:
+            matches = self.matches(label)
+            if not matches:
+                hint = suggestion(str(label), [*self.texts, *self._by_name])
+                hint = hint or " `gainset info` lists the leading items."
+                raise InputError(f"{option}: there is no item {str(label)!r}.{hint}")
+            if len(matches) > 1 and not several:
+                codes = ", ".join(self.texts[matches[:10]]) + (", …" if len(matches) > 10 else "")
+                raise InputError(
+                    f"{option}: {len(matches)} items are named {str(label)!r}. "
+                    f"Give one of their codes instead: {codes}."
+                )
+            items.update(matches)
+        return np.array(sorted(items), np.int32)

@@ -1,0 +1,63 @@
+"""What a long job may use, and the one way in which it tells how far it is."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from gainset.model.errors import InputError, whole_number
+
+Watcher = Callable[[str, float, int], None]
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Call `watcher(task, share_done, found)` during the jobs inside. It may raise to stop them."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+class Budget:
+    """The threads and time of one job. The clock starts when the job first looks at it."""
+
+    def __init__(
+        self, threads: int | None = None, time_limit: float | None = None, task: str = "Searching"
+    ) -> None:
+        if time_limit is not None and not time_limit > 0:
+            raise InputError(f"--time-limit must be above 0 seconds, not {time_limit}.")
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.threads = (
+            (cores or 1) if threads is None else whole_number(threads, "--threads", 1, 1024)
+        )
+        self.task = task
+        self._seconds = math.inf if time_limit is None else time_limit
+        self._deadline: float | None = None
+        self._watcher = _watcher.get()
+        self._stage = (0, 1)
+
+    @property
+    def spent(self) -> bool:
+        # Starting late keeps a first run's compilation from using up the time.
+        if self._deadline is None:
+            self._deadline = time.monotonic() + self._seconds
+        return time.monotonic() > self._deadline
+
+    @property
+    def watched(self) -> bool:
+        return self._watcher is not None
+
+    def begin_stage(self, stage: int, stages: int) -> None:
+        """Make later reports count as part `stage` (from 0) of `stages`."""
+        self._stage = (stage, stages)
+        self.report(0)
+
+    def report(self, done: float, found: int = 0) -> None:
+        if self._watcher:
+            stage, stages = self._stage
+            self._watcher(self.task, (stage + min(max(done, 0), 1)) / stages, found)

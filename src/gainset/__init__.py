@@ -4,12 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gainset.formats.conversion import convert as convert
     from gainset.formats.reader import read as read
+    from gainset.mining.bundles import bundles as bundles
+    from gainset.mining.evidence import explain as explain
+    from gainset.mining.evidence import measures as measures
+    from gainset.mining.evidence import score as score
+    from gainset.mining.index import PatternIndex as PatternIndex
+    from gainset.mining.rules import rules as rules
     from gainset.mining.utility import high_utility as high_utility
     from gainset.mining.utility import top_k as top_k
     from gainset.model.errors import InputError as InputError
     from gainset.model.itemsets import Itemsets as Itemsets
     from gainset.model.progress import watching as watching
+    from gainset.model.tables import Table as Table
     from gainset.model.transactions import Transactions as Transactions
 
 __version__ = "0.1.0"
@@ -18,9 +26,17 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "model.errors",
     "Itemsets": "model.itemsets",
+    "PatternIndex": "mining.index",
+    "Table": "model.tables",
     "Transactions": "model.transactions",
+    "bundles": "mining.bundles",
+    "convert": "formats.conversion",
+    "explain": "mining.evidence",
     "high_utility": "mining.utility",
+    "measures": "mining.evidence",
     "read": "formats.reader",
+    "rules": "mining.rules",
+    "score": "mining.evidence",
     "top_k": "mining.utility",
     "watching": "model.progress",
 }

@@ -14,8 +14,15 @@ from gainset.model.errors import InputError
 BAD_INPUT, INTERRUPTED = 2, 130
 _COMMANDS = {  # Each with the module that holds it.
     "info": "data",
+    "bundles": "itemsets",
     "top": "itemsets",
     "mine": "itemsets",
+    "explain": "itemsets",
+    "rules": "itemsets",
+    "index": "index",
+    "query": "index",
+    "convert": "data",
+    "run": "spmf",
 }
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gainset.model.transactions import Transactions
 
 CUT_SHORT = 3
+_INPUT_FILES = ("file", "names", "profits", "score_on", "model")
 
 
 def option(help: str, metavar: str | None = None, *flags: str, panel: str | None = None) -> Any:
@@ -40,6 +41,10 @@ MinUtility = Annotated[
 ]
 
 
+MaxResults = Annotated[int, _limit("Stop past this many itemsets.", "N")]
+Cost = Annotated[str | None, _column("The cost of the line.")]
+
+
 @dataclass
 class TableFile:
     file: Annotated[
@@ -58,6 +63,11 @@ class TableFile:
 
     def options(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "file"}
+
+    def check_output(self, output: str | None) -> None:
+        from gainset.formats.files import check_output
+
+        check_output(output, [getattr(self, name, None) for name in _INPUT_FILES])
 
 
 @dataclass
@@ -116,6 +126,9 @@ class Selection:
         str | None, _query("The fewest transactions, or a share: 5, 0.05, 5%.", "S")
     ] = None
 
+    def options(self) -> Any:
+        return dict(vars(self))
+
 
 @dataclass
 class Question(Selection):
@@ -135,15 +148,13 @@ class Output:
         str | None, _output("table, csv, tsv, json, spmf, parquet or excel.", "FORMAT")
     ] = None
 
-    def check(self, source: TableFile | None) -> None:
+    def check(self, inputs: list[str | None]) -> None:
         """Refuse now what would be refused after a long search."""
         from gainset.formats.files import check_output, format_of
         from gainset.formats.output import EXTENSIONS
 
         format_of(self.output, self.format, EXTENSIONS, "table")
-        check_output(
-            self.output, [getattr(source, name, None) for name in ("file", "names", "profits")]
-        )
+        check_output(self.output, inputs)
 
     def show(self, result: "Table") -> None:
         from gainset.formats.output import write
@@ -179,10 +190,11 @@ def with_option_groups(command: Callable[..., "Table | None"]) -> Callable[..., 
         return group(**{name: values.pop(name) for name in inspect.signature(group).parameters})
 
     def run(**values: Any) -> None:
+        inputs = [values.get(name) for name in _INPUT_FILES]
         filled = {name: gather(group, values) for name, group in groups.items()}
         output = gather(Output, values) if shows else None
         if output:
-            output.check(filled.get("source"))
+            output.check(inputs)
         with progress_bar():
             result = command(**filled, **values)
         if output and result is not None:

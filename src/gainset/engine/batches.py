@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.jit import kernel, step
+from gainset.engine.jit import kernel, step, unsigned
 from gainset.model.arrays import Array, starts_from
 
 UTILITY, SUPPORT, COST = range(3)
@@ -73,7 +73,7 @@ def _gather(starts: Array, items: Array, rows: Array, out: Array) -> None:
     at = 0
     for row in rows:
         for entry in range(starts[row], starts[row + 1]):
-            out[np.uint64(at)] = items[np.uint64(entry)]
+            out[unsigned(at)] = items[unsigned(entry)]
             at += 1
 
 

@@ -22,8 +22,10 @@ class Bar(NamedTuple):
 class Collector(Protocol):
     bar: Bar
     batch_size: int  # A search reports back when it has found this many.
-    count: int
     full: bool  # The searches are to stop.
+
+    @property
+    def count(self) -> int: ...
 
     def add(self, batch: Batch) -> None: ...
 
@@ -80,7 +82,7 @@ class Best:
             self.result()
 
     def raise_bar(self, utilities: Array) -> None:
-        """Learn from the utilities of distinct itemsets that qualify. The k best move to the end."""
+        """Learn from the utilities of distinct qualifying itemsets. The k best move last."""
         if len(utilities) >= self.k:
             utilities.partition(len(utilities) - self.k)
             if utilities[-self.k] > self.bar.utility:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
 from numba.extending import intrinsic
@@ -19,6 +20,10 @@ _SOURCES = zlib.crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).par
 
 # No kernel allocates, so reference counting is off: it costs more than a small node's work.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# An unsigned index spares Numba its check for a negative one. Arithmetic stays signed.
+unsigned = cast(Callable[[Any], int], np.uint64)
+signed = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -73,7 +78,7 @@ lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 bit_count: Callable[[int], int] = intrinsic(_bit_count)
 
 
-class _CompileNotice(event.Listener):
+class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the pause, once a process."""
 
     told = False

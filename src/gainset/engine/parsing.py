@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.jit import kernel, step
+from gainset.engine.jit import kernel, signed, step, unsigned
 from gainset.model.arrays import Array
 from gainset.model.transactions import BLANK_TIME
 
@@ -41,7 +41,7 @@ def parse_lines(text: Array) -> tuple[Parsed, int, int]:
 
 @step
 def _byte(text: Array, at: int) -> int:
-    return np.int64(text[np.uint64(at)]) if at < len(text) else _LF  # type: ignore[return-value]
+    return signed(text[unsigned(at)]) if at < len(text) else _LF
 
 
 @step
@@ -123,7 +123,7 @@ def _parse(text: Array, out: Parsed) -> tuple[int, int, int, int]:
             continue
 
         while _byte(text, at) != _COLON:
-            out.items[np.uint64(entry)], end = _whole(text, at)
+            out.items[unsigned(entry)], end = _whole(text, at)
             if end < 0:
                 return row, first, BAD_ITEM, at
             entry += 1
@@ -143,7 +143,7 @@ def _parse(text: Array, out: Parsed) -> tuple[int, int, int, int]:
                 )
             at = _skip_blanks(text, end)
             if value >= first:
-                out.values[np.uint64(value)] = number
+                out.values[unsigned(value)] = number
                 if places:
                     out.value_places[value] = places
             elif _byte(text, at) == _COLON:

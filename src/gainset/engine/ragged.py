@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.jit import kernel
+from gainset.engine.jit import kernel, unsigned
 from gainset.model.arrays import Array, starts_from
 
 
@@ -23,13 +23,13 @@ def number_ids(ids: Array) -> tuple[Array, Array]:
 @kernel
 def _mark(ids: Array, table: Array) -> None:
     for at in range(len(ids)):
-        table[np.uint64(ids[at])] = 1
+        table[unsigned(ids[at])] = 1
 
 
 @kernel
 def _look_up(ids: Array, table: Array, out: Array) -> None:
     for at in range(len(ids)):
-        out[at] = table[np.uint64(ids[at])]
+        out[at] = table[unsigned(ids[at])]
 
 
 def merge_repeats(starts: Array, items: Array, values: Array, item_count: int) -> int:
@@ -43,11 +43,11 @@ def _merge_repeats(starts: Array, items: Array, values: Array, last_place: Array
     for row in range(len(starts) - 1):
         first, stop = end, starts[row + 1]
         for at in range(start, stop):
-            item, value = np.uint32(items[np.uint64(at)]), values[np.uint64(at)]
+            item, value = unsigned(items[unsigned(at)]), values[unsigned(at)]
             if last_place[item] >= first:
                 values[last_place[item]] += value
             else:
-                items[np.uint64(end)], values[np.uint64(end)], last_place[item] = item, value, end
+                items[unsigned(end)], values[unsigned(end)], last_place[item] = item, value, end
                 end += 1
         start, starts[row + 1] = stop, end
     return end

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.jit import kernel, step
+from gainset.engine.jit import kernel, signed, step, unsigned
 from gainset.model.arrays import Array, starts_from
 
 _ZERO, _MINUS, _DOT, _NEWLINE = b"0-.\n"
@@ -41,7 +41,7 @@ def spell_lines(
 def _put_word(words: Words, word: int, out: Array, at: int) -> int:
     start, length = words.starts[word], words.starts[word + 1] - words.starts[word]
     for offset in range(_COPY):
-        out[np.uint64(at + offset)] = words.text[np.uint64(start + offset)]
+        out[unsigned(at + offset)] = words.text[unsigned(start + offset)]
     for offset in range(_COPY, length):
         out[at + offset] = words.text[start + offset]
     return int(at + length)
@@ -60,7 +60,7 @@ def _put_number(number: int, scale: int, out: Array, at: int) -> int:
         if scale and place == end - 1 - scale:
             out[place] = _DOT
         else:
-            out[np.uint64(place)] = _ZERO + rest % 10
+            out[unsigned(place)] = _ZERO + rest % 10
             rest //= 10
     return end
 
@@ -79,7 +79,7 @@ def _spell_block(
     at = 0
     while row < len(numbers) and at < _BLOCK:
         for entry in range(starts[row], starts[row + 1]):
-            at = _put_word(words, np.int64(np.uint32(items[np.uint64(entry)])), out, at)
+            at = _put_word(words, signed(items[unsigned(entry)]), out, at)
         for field in range(len(scales)):
             at = _put_word(tags, field, out, at)
             at = _put_number(numbers[row, field], scales[field], out, at)

@@ -69,7 +69,8 @@ def _from_words(
         at = valued.index(None)
         line = ids[np.searchsorted(np.cumsum(lengths), at, "right")]
         raise InputError(
-            f"{source}, line {line}: {words[at]!r} has no value, though other items do. Write it like tea:4."
+            f"{source}, line {line}: {words[at]!r} has no value, though other items do. "
+            "Write it like tea:4."
         )
     matches = [match for match in valued if match]
     values = np.array([float(match[2]) for match in matches])
@@ -92,7 +93,8 @@ def read_basket_lines(file: File) -> Transactions:
         if (words := [c.strip() for c in cells if c.strip()])
     }
     notes = [
-        f"Read as one basket a line, with {repr(separator) if separator else 'spaces'} between items."
+        f"Read as one basket a line, with {repr(separator) if separator else 'spaces'} "
+        "between items."
     ]
     comments = [line for line, words in baskets.items() if re.match(r"[#%]( |$)", " ".join(words))]
     if comments:
@@ -143,7 +145,8 @@ def from_lists(baskets: Iterable[Any]) -> Transactions:
     for number, basket in enumerate(baskets, 1):
         if isinstance(basket, str | bytes) or not isinstance(basket, Iterable):
             raise InputError(
-                f"Basket {number} is {basket!r}. Each must be a list of items, or a dict of item to value."
+                f"Basket {number} is {basket!r}. "
+                "Each must be a list of items, or a dict of item to value."
             )
         valued |= isinstance(basket, Mapping)
         pairs = (

@@ -13,6 +13,7 @@ MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"]
 _CURRENCY = r"\p{Sc}|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr|zł)\b"
 _WHOLE = r"(?:\d+|[1-9]\d{0,2}(?:G\d{2,3})*G\d{3})"
 _SPELLING = rf"^[-+]?(?:{_WHOLE}(?:D\d*)?|D\d+)(?:[eE][-+]?\d+)?$"
+_TIDY = r"^[!-&(-~]([ -~]*[!-~])?$"  # Plain ASCII, not padded, with no apostrophe first.
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # The decimal mark, and the one that groups.
 
 
@@ -34,11 +35,19 @@ class Coded(NamedTuple):
 
 def factorize(column: pl.Series) -> Coded:
     """Distinct values in the order in which they first appear."""
-    column = column.alias("value")
+    # An order's lines mostly follow one another, so only the first of each run is looked up.
+    begins = (
+        column.ne_missing(column.shift()).scatter(0, True)
+        if len(column)
+        else pl.Series([], dtype=pl.Boolean)
+    )
+    column = column.filter(begins).alias("value")
     distinct = column.unique(maintain_order=True).drop_nulls()
     numbered = distinct.to_frame().with_columns(code=pl.int_range(pl.len(), dtype=pl.Int32))
     codes = column.to_frame().join(numbered, on="value", how="left", maintain_order="left")["code"]
-    return Coded(codes.fill_null(-1).to_numpy(), distinct)
+    return Coded(
+        codes.fill_null(-1).to_numpy()[begins.to_numpy().cumsum(dtype=np.int32) - 1], distinct
+    )
 
 
 def tidy(column: pl.Series) -> pl.Series:
@@ -47,7 +56,9 @@ def tidy(column: pl.Series) -> pl.Series:
         column = column.fill_nan(None)
         if ((column == column.round()) & (column.abs() < 2**53)).all():
             column = column.cast(pl.Int64)
-    if column.dtype.is_integer():
+    if column.dtype.is_integer() or (
+        column.dtype == pl.String and column.str.contains(_TIDY).all()
+    ):
         return column
     # A leading apostrophe is how spreadsheets, and our own CSV, keep "=x" from being a formula.
     text = column.cast(pl.String).str.strip_chars().str.normalize("NFC")
@@ -120,7 +131,8 @@ def numbers_of(
                 raise grid.error(
                     row,
                     column.name,
-                    f"{cell!r} is not a number like {example}. Correct it, or choose another column.",
+                    f"{cell!r} is not a number like {example}. "
+                    "Correct it, or choose another column.",
                 )
             cells = cells.str.replace_all(_MARKS[style][1], "", literal=True).str.replace(
                 ",", ".", literal=True
@@ -172,7 +184,8 @@ def _decimal_style(
         raise grid.error(
             row,
             name,
-            f"the mark in {cell!r} may start decimals or group thousands. Say which with --decimal point or --decimal comma.",
+            f"the mark in {cell!r} may start decimals or group thousands. "
+            "Say which with --decimal point or --decimal comma.",
         )
     return "point"
 

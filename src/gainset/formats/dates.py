@@ -35,6 +35,8 @@ _BY_ORDER = {
 
 
 def _parse(text: pl.Series, order: str) -> pl.Series:
+    if text.str.contains(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$").all():  # The usual one, faster.
+        return text.str.to_datetime("%F %T", strict=False)
     parts = text.str.extract_groups(_DATE_AND_CLOCK).struct.unnest()
     days = factorize(parts["day"])
     spelt = pl.lit(
@@ -88,7 +90,8 @@ def times_of(column: pl.Series, grid: Grid, order: str | None) -> Array:
         raise grid.error(
             row,
             column.name,
-            f"{cell!r} may start with the day or the month. Say which with --date-order dmy or --date-order mdy.",
+            f"{cell!r} may start with the day or the month. "
+            "Say which with --date-order dmy or --date-order mdy.",
         )
     return coded.spread(best.to_numpy().astype("datetime64[s]"), "NaT")
 

@@ -116,7 +116,8 @@ def html_table(table: Table) -> str:
 
     body = zip(*(cells_of(name, table.columns[name]) for name in names), strict=True)
     head = row("th", tuple(map(heading, names)))
-    return f"<table><thead>{head}</thead><tbody>{''.join(row('td', cells) for cells in body)}</tbody></table>"
+    rows = "".join(row("td", cells) for cells in body)
+    return f"<table><thead>{head}</thead><tbody>{rows}</tbody></table>"
 
 
 def preview(table: Table, rows: int, as_html: bool) -> str:
@@ -129,4 +130,7 @@ def preview(table: Table, rows: int, as_html: bool) -> str:
         html.escape(table.title),
         "".join(f"<p>{html.escape(note)}</p>" for note in notes),
     )
-    return f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{title}</b></p>{html_table(table[:rows])}{after}</div>'
+    return (
+        '<div class="tex2jax_ignore '
+        f'mathjax_ignore"><p><b>{title}</b></p>{html_table(table[:rows])}{after}</div>'
+    )

@@ -35,14 +35,15 @@ def format_of(
         return chosen or default
     if (extension := Path(path or "").suffix.lower()) not in by_extension:
         raise InputError(
-            f"Cannot tell a format from the name {str(path)!r}. End it in {', '.join(by_extension)}, or give --format."
+            f"Cannot tell a format from the name {str(path)!r}. "
+            f"End it in {', '.join(by_extension)}, or give --format."
         )
     return by_extension[extension]
 
 
 @contextmanager
 def whole_file(path: PathLike | None) -> Iterator[BinaryIO]:
-    """A stream that becomes the file only if the block ends well. None or "-" is standard output."""
+    """A stream that becomes the file only if the block ends well. "-" is standard output."""
     if path is None or path == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

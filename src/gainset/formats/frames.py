@@ -129,7 +129,8 @@ def write_excel(table: Table, stream: BinaryIO) -> None:
                 if column.dtype == pl.String
             ):
                 raise InputError(
-                    f"An Excel cell holds {_EXCEL_CELL:,} characters, too few here. Write CSV or Parquet."
+                    f"An Excel cell holds {_EXCEL_CELL:,} characters, too few here. "
+                    "Write CSV or Parquet."
                 )
             # Excel keeps 15 digits of a number, which would merge long ids.
             frame = frame.with_columns(

@@ -44,7 +44,8 @@ def _key_and_value(grid: Grid, option: str, candidates: list[str], remedy: str) 
     candidates = others if len(others) == 1 else [header for header in candidates if header != key]
     if len(candidates) != 1:
         raise InputError(
-            f"{option}: it is not clear which column of {grid.source} to use, among {grid.listing()}. {remedy}"
+            f"{option}: it is not clear which column of {grid.source} to use, among "
+            f"{grid.listing()}. {remedy}"
         )
     return grid.load([key, candidates[0]], None)[[key, candidates[0]]]
 
@@ -65,7 +66,8 @@ def with_names(catalog: Catalog, table: Any, column: Any) -> tuple[Catalog, str]
     unnamed = sum(label not in by_label for label in catalog.texts)
     if unnamed == len(catalog):
         raise InputError(
-            f"--names: the column {keys.name!r} of {grid.source} holds none of the items. Put their codes first."
+            f"--names: the column {keys.name!r} of {grid.source} holds none of the items. "
+            "Put their codes first."
         )
     return catalog.named(
         by_label
@@ -96,6 +98,7 @@ def unit_profits(catalog: Catalog, table: Any, decimal: str | None) -> Amounts:
         )
     if len(lacking := catalog.texts[row_of_item < 0]):
         raise InputError(
-            f"--profits: {grid.source} lacks {counted(len(lacking), 'item')}, such as {lacking[0]!r}. Add a line for each."
+            f"--profits: {grid.source} lacks {counted(len(lacking), 'item')}, such as "
+            f"{lacking[0]!r}. Add a line for each."
         )
     return to_amounts(profits[row_of_item])

@@ -94,7 +94,8 @@ class Lines:
             present = coded.distinct.cast(pl.String)
             for value in sorted(set(values) - {""} - set(present)):
                 raise InputError(
-                    f"--where: no line has {value!r} in the column {column!r}.{suggestion(value, present)}"
+                    f"--where: no line has {value!r} in the column "
+                    f"{column!r}.{suggestion(value, present)}"
                 )
             self.leave_out(
                 ~coded.spread(present.is_in(values).to_numpy(), "" in values),
@@ -105,7 +106,8 @@ class Lines:
         if not self.keep.any():
             reasons = " ".join(note for note in self.notes if note.startswith("Left out"))
             raise InputError(
-                f"{self.grid.source} has no lines to use. {reasons or 'There is nothing under its header.'}"
+                f"{self.grid.source} has no lines to use. "
+                f"{reasons or 'There is nothing under its header.'}"
             )
 
 
@@ -152,7 +154,8 @@ def read_order_lines(grid: Grid, roles: Roles, options: Mapping[str, Any]) -> Tr
     lines.select()
     if "cost" not in roles and (losses := values.units[lines.keep & (values.units < 0)]).size:
         lines.notes.append(
-            f"Kept as losses: {counted(len(losses), 'negative line')} worth {spell(losses.sum(), values.scale)}."
+            f"Kept as losses: {counted(len(losses), 'negative line')} worth "
+            f"{spell(losses.sum(), values.scale)}."
         )
     return _group(lines, baskets, items, values, outcomes)
 
@@ -198,7 +201,8 @@ def _costs_and_outcomes(
         raise grid.error(
             int(row),
             roles["utility"],
-            f"transaction {basket!r} has another outcome on an earlier line. Give one outcome a transaction.",
+            f"transaction {basket!r} has another outcome on an earlier line. "
+            "Give one outcome a transaction.",
         )
     lines.leave_out(~np.isin(baskets.codes, baskets.codes[told]), f"with no {roles['utility']}")
     return Amounts(both.units[: len(costs)], both.scale, both.rounded or costs.rounded), by_basket

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import BinaryIO
 
 from gainset.formats.display import text_lines
-from gainset.formats.files import format_of, check_output, whole_file
+from gainset.formats.files import check_output, format_of, whole_file
 from gainset.formats.options import PathLike
 from gainset.model.errors import printable
 from gainset.model.itemsets import Itemsets

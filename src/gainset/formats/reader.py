@@ -64,8 +64,12 @@ def _holds_baskets(file: File, options: dict[str, Any]) -> bool:
     if options.keys() - {"encoding", "names", "profits"}:
         return False
     separator = find_separator(file.content)
-    rows = [row for row in first_rows(file.content, separator or " ") if any(row)]
-    if any(len(row) > 1 and is_known_header(row) for row in rows[:20]):
+    rows = [
+        cells
+        for row in first_rows(file.content, separator or " ")
+        if (cells := list(filter(None, row)))
+    ]
+    if rows[:1] == [["items"]] or any(len(row) > 1 and is_known_header(row) for row in rows[:20]):
         return False
     widths = [len(row) for row in rows]
     return not separator or max(map(widths.count, widths), default=0) < 0.8 * len(widths)
@@ -102,7 +106,8 @@ def _from_object(source: Any, options: dict[str, Any]) -> Transactions:
     if isinstance(source, Iterable) and not isinstance(source, bytes | dict):
         return from_lists(source)
     raise InputError(
-        f"Cannot read a {type(source).__name__}. Give a path, a DataFrame, a list of baskets or a matrix."
+        f"Cannot read a {type(source).__name__}. "
+        "Give a path, a DataFrame, a list of baskets or a matrix."
     )
 
 

@@ -15,18 +15,20 @@ _THING = "(stock|product|prod|item|article|lineitem)"
 _SALE = (
     "(invoice|order|basket|transaction|trans|txn|receipt|ticket|bill|cart|session|sale|purchase)"
 )
+_WORTH = "(utility|value|amount|total|sales|revenue|profit|margin)"
 _PATTERNS = {
     "transaction": f"{_SALE}{_ID}|invoice|order|basket|transaction|receipt|tid",
     "code": f"{_THING}{_ID}|{_THING}?sku|upc|ean|barcode|asin",
     "name": f"{_THING}(name|description|desc|title)?(?<!stock)|description",
     "quantity": f"{_THING}?(quantity|qty|units)(ordered|sold)?|order(qty|quantity)",
     "price": f"(unit|{_THING})?price(each|perunit)?|unit(profit|value|margin)",
-    "utility": "(line|net|gross|total)?(utility|value|amount|total|sales|revenue|profit|margin)(value|amount)?",
+    "utility": f"(line|net|gross|total)?{_WORTH}(value|amount)?",
     "time": f"{_SALE}?(date|datetime|timestamp)|(created|ordered)at",
     "clock": f"{_SALE}?time",
     "customer": f"(customer|cust|client|household|user|member|buyer){_ID}?",
     "items": "items|products|basketitems",
 }
+_BARE_ITEM = ("item", "product")  # Beside a column of names, these are codes.
 _BY_POSITION = {
     2: ("transaction", "item"),
     3: ("transaction", "item", "utility"),
@@ -113,16 +115,15 @@ class Roles(dict[str, str]):
                 elif self.grid.separator:
                     remedy += " If each line is a basket, add --input-format baskets."
             raise InputError(
-                f"{self.grid.source}: no column is clearly the {role}, among {self.grid.listing()}. {remedy}"
+                f"{self.grid.source}: no column is clearly the {role}, among "
+                f"{self.grid.listing()}. {remedy}"
             )
 
     def _guess_item(self) -> None:
-        self._guess("item", self._like("code") or self._like("name"), required=True)
+        bare = [header for header in self._like("name") if simplified(header) in _BARE_ITEM]
+        self._guess("item", self._like("code") or bare or self._like("name"), required=True)
         names = self._like("name")
-        is_code = headers_like("code", [self["item"]]) or simplified(self["item"]) in (
-            "item",
-            "product",
-        )
+        is_code = headers_like("code", [self["item"]]) or simplified(self["item"]) in _BARE_ITEM
         if is_code and len(names) == 1:
             self._guess("name", names)
 
@@ -163,7 +164,7 @@ class Roles(dict[str, str]):
         self.update(*meanings)
 
     def _refuse_unknown_numbers(self, options: Mapping[str, Any]) -> None:
-        """Counting lines, or half of quantity × price, is wrong if the rest is in another column."""
+        """Counting lines, or half of quantity × price, is wrong if another column has more."""
         unknown = [
             header
             for header in self.grid.headers

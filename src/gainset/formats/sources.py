@@ -3,9 +3,9 @@
 import glob
 import gzip
 import io
+import math
 import os
 import re
-import sys
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from gainset.model.errors import InputError, suggestion
 
 MAX_TEXT_BYTES = 2 << 30
 MAX_LINE_BYTES = 4 << 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 _COMMENT = re.compile(rb"\s*([#%@]|$)")
 _SPMF_LINE = re.compile(rb"[\d \t]+:[-+\d.eE \t]*:[-+\d.eE \t:]*$|\s*\d+([ \t]+\d+)+[ \t]*:")
@@ -38,7 +39,7 @@ def open_file(
     if paths and (path.is_dir() or (not path.exists() and glob.has_magic(str(path)))):
         return File(os.fspath(source), "parquet", paths=_parquet_files(path))
     try:
-        with path.open("rb") if paths else open(sys.stdin.fileno(), "rb", closefd=False) as stream:
+        with open(path if paths else 0, "rb", closefd=bool(paths)) as stream:
             magic = stream.peek(4)[:4]
             if (input_format or _MAGIC.get(magic)) == "parquet" and path.is_file():
                 return File(name, "parquet", paths=paths)
@@ -75,13 +76,15 @@ def _parquet_files(path: Path) -> tuple[Path, ...]:
         files = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
     if not (files := [file for file in files if file.is_file()]):
         raise InputError(
-            f"There are no Parquet files in {str(path)!r}. Other formats are read one file at a time."
+            f"There are no Parquet files in {str(path)!r}. "
+            "Other formats are read one file at a time."
         )
     return tuple(sorted(files))
 
 
 def _read_within_limit(stream: io.BufferedIOBase, name: str) -> bytes:
-    blocks, size = [], 0
+    blocks: list[bytes] = []
+    size = 0
     while block := stream.read(8 * MAX_LINE_BYTES):
         size += len(block)
         if size > MAX_TEXT_BYTES:
@@ -108,10 +111,9 @@ def _to_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
         if encoding:
             text = content.decode(encoding)
         else:
-            text = str(
-                from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-                or "\0"
-            )
+            readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+            # Nearly any bytes are valid cp1252, so it comes last.
+            text = str(min(readings, key=lambda text: text.encoding == "cp1252", default="\0"))
     except (LookupError, UnicodeError) as error:
         raise InputError(f"Cannot read {name} with --encoding {encoding}: {error}.") from None
     if content and "\0" in text:

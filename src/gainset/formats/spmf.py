@@ -79,7 +79,8 @@ def _parse(text: bytes, source: str) -> parsing.Parsed:
         for offset, (_, fault, at) in zip([0, *cuts], results, strict=True):
             if fault:
                 raise InputError(
-                    f"{source}, {_place(text, offset + at)}: {_FAULTS[fault]}. Lines look like '2 4:16:12 4'."
+                    f"{source}, {_place(text, offset + at)}: {_FAULTS[fault]}. "
+                    "Lines look like '2 4:16:12 4'."
                 )
         if parts == 1:
             return results[0][0]

@@ -30,15 +30,19 @@ def _words(catalog: Catalog) -> list[str]:
     ]
 
 
-def write_spmf(table: Table, stream: BinaryIO, fields: Sequence[str] = ("utility",)) -> None:
-    if not isinstance(table, Itemsets) or not table.columns.keys() & _TAGS:
+def write_spmf(
+    table: Table, stream: BinaryIO, fields: Sequence[str] = ("utility",), by_name: bool = False
+) -> None:
+    """With `by_name`, names stand unquoted in place of the items, as SPMF writes them."""
+    if not isinstance(table, Itemsets) or table.kind == "rules" or not table.columns.keys() & _TAGS:
         raise InputError("This result has no SPMF form. Write it as CSV or JSON.")
     fields = fields if "utility" in table.columns else ("support",)
     columns = [
         c if isinstance(c := table.columns[name], Amounts) else Amounts(table.numbers(name))
         for name in fields
     ]
-    words = Words.of([f"{word} " for word in _words(table.catalog)])
+    spelt = map(printable, table.catalog.shown) if by_name else _words(table.catalog)
+    words = Words.of([f"{word} " for word in spelt])
     tags = Words.of([f"{' ' * bool(at)}#{_TAGS[name]}: " for at, name in enumerate(fields)])
     numbers, scales = (
         np.column_stack([c.units for c in columns]),

@@ -39,7 +39,8 @@ def _parquet(file: File) -> Grid:
     def unreadable(error: Exception) -> InputError:
         reason = str(error).splitlines()[0]
         return InputError(
-            f"Cannot read {file.name} as Parquet ({reason}). Its files must be whole, and have the same columns."
+            f"Cannot read {file.name} as Parquet ({reason}). "
+            "Its files must be whole, and have the same columns."
         )
 
     def load(columns: Sequence[str], limit: int | None) -> pl.DataFrame:
@@ -122,7 +123,7 @@ def grid_of_frame(native: Any) -> Grid | None:
     def convert(header: str, limit: int | None) -> pl.Series:
         column = frame.get_column(original[header])[:limit]
         if not frame.implementation.is_pandas_like():
-            return column.to_polars()
+            return column.to_polars().alias(header)
         # Polars would need PyArrow for these, and would refuse a mix of numbers and text.
         if isinstance(column.dtype, nw.Datetime):
             return pl.Series(

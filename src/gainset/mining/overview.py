@@ -23,8 +23,10 @@ def overview(data: Transactions) -> Itemsets:
     leading = np.argsort(-data.item_totals, kind="stable")[:_LEADING_ITEMS].astype(np.int32)
     lengths = np.diff(data.starts)
     notes = [
-        f"Items a transaction: median {np.median(lengths):g}, most {lengths.max():,}; {len(data.items):,} in all.",
-        f"Total {'cost' if data.holds_costs else 'utility'}: {spell(data.values.sum(), data.scale)}.",
+        f"Items a transaction: median {np.median(lengths):g}, most {lengths.max():,}; "
+        f"{len(data.items):,} in all.",
+        f"Total {'cost' if data.holds_costs else 'utility'}: "
+        f"{spell(data.values.sum(), data.scale)}.",
     ]
     if data.times is not None and len(known := data.times[data.timed]):
         notes.append("Times: " + f"{known.min()} to {known.max()}.".replace("T", " "))
@@ -52,6 +54,10 @@ def overview(data: Transactions) -> Itemsets:
     )
 
 
+def looks_like_a_fee(name: str) -> bool:
+    return bool(_FEE.search(name))
+
+
 def exclude_option(data: Transactions, item: int) -> str:
     """An option to copy, by name where that means this item alone."""
     name = data.catalog.shown[item]
@@ -69,8 +75,10 @@ def _distortions(data: Transactions) -> list[str]:
     if giant.any() and data.positive_total:
         largest = int(np.where(giant, totals, totals.min()).argmax())
         notes.append(
-            f"Giant orders: {counted(int(giant.sum()), 'transaction')}, with {np.maximum(totals[giant], 0).sum() / data.positive_total:.0%} of the value. "
-            f"The largest, {data.id_of(largest)}, has {counted(lengths[largest], 'item')} worth {spell(totals[largest], data.scale)}. "
+            f"Giant orders: {counted(int(giant.sum()), 'transaction')}, with "
+            f"{np.maximum(totals[giant], 0).sum() / data.positive_total:.0%} of the value. "
+            f"The largest, {data.id_of(largest)}, has {counted(lengths[largest], 'item')} worth "
+            f"{spell(totals[largest], data.scale)}. "
             "They can fill `top`: try `bundles`, --min-support or --max-length."
         )
     if (losses := data.values[data.values < 0]).size and data.positive_total:
@@ -80,9 +88,10 @@ def _distortions(data: Transactions) -> list[str]:
             else " If they are returns, see --returns drop and --returns net."
         )
         notes.append(
-            f"Losses: they take back {-losses.sum() / data.positive_total:.1%} of the value.{remedy}"
+            f"Losses: they take back {-losses.sum() / data.positive_total:.1%} of the "
+            f"value.{remedy}"
         )
-    fees = [item for item, name in enumerate(data.catalog.shown) if _FEE.search(name)]
+    fees = [item for item, name in enumerate(data.catalog.shown) if looks_like_a_fee(name)]
     if fees:
         fees.sort(key=lambda item: -abs(data.item_totals[item]))
         options = " ".join(exclude_option(data, item) for item in fees[:12])

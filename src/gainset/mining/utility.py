@@ -1,6 +1,9 @@
 """The most valuable itemsets: the best k, or all that reach a threshold."""
 
+from dataclasses import replace
 from typing import Any, Unpack
+
+import numpy as np
 
 from gainset.engine import scheduler
 from gainset.engine.batches import SUPPORT, UTILITY, Batch
@@ -21,7 +24,11 @@ from gainset.model.tables import Column, Lists
 from gainset.model.transactions import Transactions
 
 MAX_RESULTS = 5_000_000
-TIME_NOTE = "Incomplete: the time limit stopped the search. These values are right, but other itemsets may be missing."
+TIME_NOTE = (
+    "Incomplete: the time limit stopped the search. "
+    "These values are right, but other itemsets may be missing."
+)
+TIE_NOTE = "More itemsets tie with the last row. Raise -k to see them."
 _SECONDS_FOR_A_HINT = 2
 
 
@@ -42,7 +49,7 @@ def top_k(
     query = Query.on(data, min_utility, closed, **options)
     best = Best(query.floor, k + 1)  # One more shows whether a tie is cut.
     finished = search(data, query, best)
-    return _explain_if_empty(ranked(best.result(), k, finished, query, data), data, query)
+    return _finish(ranked(best.result(), k, finished, query, data.catalog, data.scale), data, query)
 
 
 def high_utility(
@@ -61,7 +68,7 @@ def high_utility(
     query = Query.on(data, min_utility, closed, **options)
     everything = Everything(query.floor, whole_number(max_results, "--max-results"))
     finished = search(data, query, everything)
-    return _explain_if_empty(listed(everything, finished, query, data), data, query)
+    return _finish(listed(everything, finished, query, data.catalog, data.scale), data, query)
 
 
 def source_of(data: Transactions, query: Query, values: Array | None = None) -> Source:
@@ -93,46 +100,53 @@ def columns_of(found: Batch, catalog: Catalog, scale: int) -> dict[str, Column]:
     }
 
 
-def ranked(found: Batch, k: int, finished: bool, query: Query, data: Transactions) -> Itemsets:
-    """The result of a search for the best k + 1."""
-    tie_cut = bool(found.size > k and found.scores[k, UTILITY] == found.scores[k - 1, UTILITY])
+def batch_of(itemsets: Itemsets) -> Batch:
+    scores = np.column_stack([itemsets.units, itemsets.numbers("support")])
+    return Batch(itemsets.lists.starts, itemsets.lists.values, scores)
+
+
+def ranked(
+    found: Batch, k: int | None, finished: bool, query: Query, catalog: Catalog, scale: int
+) -> Itemsets:
+    """The first k of ordered itemsets, or all of them. A row past k shows whether a tie is cut."""
     notes = [TIME_NOTE] * (not finished)
-    notes += ["More itemsets tie with the last row. Raise -k to see them."] * tie_cut
+    if k is None:
+        return Itemsets(
+            f"All itemsets{query.wording}",
+            columns_of(found, catalog, scale),
+            finished,
+            tuple(notes),
+        )
+    tie_cut = bool(found.size > k and found.scores[k, UTILITY] == found.scores[k - 1, UTILITY])
+    notes += [TIE_NOTE] * tie_cut
     if finished and 0 < found.size < k:
         notes.append(f"Only {counted(found.size, 'itemset')} qualified.")
-    return Itemsets(
+    title, columns = (
         f"Top {k:,} itemsets by utility{query.wording}",
-        columns_of(found.head(k), data.catalog, data.scale),
-        finished,
-        tuple(notes),
-        {"tie_cut": tie_cut},
-        summary=data.summary,
-        data=data,
+        columns_of(found.head(k), catalog, scale),
     )
+    return Itemsets(title, columns, finished, tuple(notes), {"tie_cut": tie_cut})
 
 
-def listed(everything: Everything, finished: bool, query: Query, data: Transactions) -> Itemsets:
+def listed(
+    everything: Everything, finished: bool, query: Query, catalog: Catalog, scale: int
+) -> Itemsets:
     """The result of a search for all that reach the floor."""
-    found = everything.result()
-    notes = [] if finished else [TIME_NOTE]
-    if everything.full:
-        higher = spell(found.scores[found.size // 100, UTILITY] + 1, data.scale, grouped=False)
-        notes = [
-            f"Incomplete: stopped at the limit of {found.size:,} itemsets, which need not be the best. "
-            f"Try --min-utility {higher} or more, --closed or `gainset top`, or raise --max-results."
-        ]
-    columns = columns_of(found, data.catalog, data.scale)
-    return Itemsets(
-        f"All itemsets{query.wording}",
-        columns,
-        finished,
-        tuple(notes),
-        summary=data.summary,
-        data=data,
+    result = ranked(everything.result(), None, finished, query, catalog, scale)
+    if not everything.full:
+        return result
+    higher = spell(result.units[len(result) // 100] + 1, scale, grouped=False)
+    note = (
+        f"Incomplete: stopped at the limit of {len(result):,} itemsets, which need not "
+        "be the best. "
+        f"Try --min-utility {higher} or more, --closed or `gainset top`, or raise --max-results."
     )
+    return replace(result, notes=(note,))
 
 
-def _explain_if_empty(result: Itemsets, data: Transactions, query: Query) -> Itemsets:
+def _finish(result: Itemsets, data: Transactions, query: Query) -> Itemsets:
+    """Tie the result to its data, and explain it if it is empty."""
+    result = replace(result, summary=data.summary, data=data)
     if len(result) or not result.complete:
         return result
     if query.floor > 1:
@@ -144,6 +158,7 @@ def _explain_if_empty(result: Itemsets, data: Transactions, query: Query) -> Ite
         if best.count:
             utility = spell(best.result().scores[0, UTILITY], data.scale)
             return result.with_notes(
-                f"Nothing reaches that utility: the best {'is' if finished else 'seen is'} {utility}. Lower --min-utility."
+                "Nothing reaches that utility: "
+                f"the best {'is' if finished else 'seen is'} {utility}. Lower --min-utility."
             )
     return result.with_notes("No itemset with a utility above zero meets these conditions.")

@@ -66,7 +66,7 @@ class Catalog:
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:
         by_name: dict[str, list[int]] = {}
-        for item, name in enumerate([] if self.names is None else self.names):
+        for item, name in enumerate(self.shown):
             by_name.setdefault(name, []).append(item)
         return by_name
 
@@ -84,7 +84,10 @@ class Catalog:
         """The item with this label, or else those with this name."""
         text = str(wanted).strip()
         item = self.number_of(text)
-        return [item] if item >= 0 else self._by_name.get(text, [])
+        return [item] if item >= 0 else self.named_items(text)
+
+    def named_items(self, name: str) -> list[int]:
+        return self._by_name.get(name, [])
 
     def find(self, wanted: Iterable[Label], option: str, several: bool = False) -> Array:
         """Ascending item numbers. With `several`, a shared name means all that bear it."""

@@ -1,16 +1,16 @@
 """Named columns in arrays, with what is known about them: the base of every result."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
 from gainset.model.amounts import Amounts
-from gainset.model.arrays import Array, entries_of_rows
+from gainset.model.arrays import Array, entries_of_rows, starts_from
 from gainset.model.catalog import Catalog
 
 if TYPE_CHECKING:
@@ -28,6 +28,11 @@ class Lists:
     starts: Array
     values: Array
     catalog: Catalog | None = None
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[int]], catalog: Catalog | None = None) -> "Lists":
+        starts = starts_from(np.array([len(row) for row in rows], np.int64))
+        return cls(starts, np.fromiter(chain.from_iterable(rows), np.int32), catalog)
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -54,8 +54,10 @@ class Transactions:
             )
         if len(self) and (lengths := np.diff(self.starts)).max() > MAX_ITEMS_PER_TRANSACTION:
             raise InputError(
-                f"{self.source}: transaction {self.id_of(lengths.argmax())} has {lengths.max():,} items, "
-                f"and the limit is {MAX_ITEMS_PER_TRANSACTION:,}. Check what separates transactions."
+                f"{self.source}: transaction {self.id_of(lengths.argmax())} has "
+                f"{lengths.max():,} items, "
+                f"and the limit is {MAX_ITEMS_PER_TRANSACTION:,}. "
+                "Check what separates transactions."
             )
 
     def __len__(self) -> int:
@@ -144,7 +146,8 @@ class Transactions:
     def require_utilities(self) -> None:
         if self.holds_costs:
             raise InputError(
-                f"{self.source} holds costs, not utilities: a transaction's own value (SPMF's middle "
+                f"{self.source} holds costs, not utilities: "
+                "a transaction's own value (SPMF's middle "
                 "field) is mostly not the sum of its items' values. Use `gainset low-cost`, or "
                 "correct that field."
             )

@@ -1,9 +1,7 @@
 """Upper bounds on what a row can still add, and the test of a bound against the bar."""
 
-import numpy as np
-
 from gainset.engine.collectors import Bar
-from gainset.engine.jit import step
+from gainset.engine.jit import step, unsigned
 from gainset.model.arrays import Array
 
 
@@ -34,12 +32,12 @@ def best_addition(
     total = 0
     if slots >= stop - start:
         for entry in range(start, stop):
-            total += max(entries[np.uint64(entry)].value, 0)
+            total += max(entries[unsigned(entry)].value, 0)
         return total, 0
     if slots == 0:
         return 0, 0
     for at in range(slots):
         largest[at] = 0
     for entry in range(start, stop):
-        total += admit(largest, slots, entries[np.uint64(entry)].value)
+        total += admit(largest, slots, entries[unsigned(entry)].value)
     return total, largest[0]

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from gainset.engine.collectors import Bar
-from gainset.engine.jit import step
+from gainset.engine.jit import signed, step, unsigned
 from gainset.engine.utility.bounds import admit, may_clear
 from gainset.engine.utility.structures import Arena
 from gainset.model.arrays import Array
@@ -15,14 +13,14 @@ from gainset.model.arrays import Array
 def bound_branches(rows: Array, entries: Array, columns: Array, slots: int, largest: Array) -> None:
     """Going backwards, a row knows at each entry the most that `slots` later ones can add."""
     for row in rows:
-        start, stop = np.int64(row.start), np.int64(row.stop)
+        start, stop = signed(row.start), signed(row.stop)
         limited = slots < stop - start - 1
         if limited:
             for at in range(slots):
                 largest[at] = 0
         reach = row.base
         for at in range(stop - 1, start - 1, -1):
-            entry = entries[np.uint64(at)]
+            entry = entries[unsigned(at)]
             value, column = entry.value, columns[entry.column]
             column.bound += max(reach + value, 0)
             column.stop += 1
@@ -41,7 +39,7 @@ def choose_children(columns: Array, first: int, stop: int, bar: Bar, frame: Any)
         if first <= number < stop and may_clear(bar, column.bound, frame.length + 1):
             columns[children].child = number
             children += 1
-            count = np.int64(column.stop)
+            count = signed(column.stop)
             column.start = column.stop = end
             end += count
         else:
@@ -53,8 +51,8 @@ def choose_children(columns: Array, first: int, stop: int, bar: Bar, frame: Any)
 def index_occurrences(arena: Arena, first_row: int, stop_row: int, columns: Array) -> None:
     for number in range(first_row, stop_row):
         row = arena.rows[number]
-        for entry in range(np.int64(row.start), np.int64(row.stop)):
-            column = columns[arena.entries[np.uint64(entry)].column]
+        for entry in range(signed(row.start), signed(row.stop)):
+            column = columns[arena.entries[unsigned(entry)].column]
             if column.bound >= 0:
                 occurrence = arena.occurrences[column.stop]
                 occurrence.row, occurrence.entry = number, entry

@@ -6,11 +6,9 @@ the next ones, so one comparison with the bar settles a whole family of subsets,
 
 from typing import Any
 
-import numpy as np
-
 from gainset.engine.batches import SUPPORT, UTILITY, Batch
 from gainset.engine.collectors import Bar
-from gainset.engine.jit import step
+from gainset.engine.jit import step, unsigned
 from gainset.engine.sorting import sort_pairs
 from gainset.engine.utility.structures import Rules, Scratch
 from gainset.model.arrays import Array
@@ -81,9 +79,9 @@ def _clears(bar: Bar, first: int, stop: int, scratch: Scratch, state: Any) -> bo
     length = state.length + state.picked + stop - first
     if length != bar.length:
         return bool(length < bar.length)
-    _mark(scratch, first, stop, np.bool_(True))
+    _mark(scratch, first, stop, True)
     wins = _wins_tie(bar, scratch, state)
-    _mark(scratch, first, stop, np.bool_(False))
+    _mark(scratch, first, stop, False)
     return wins
 
 
@@ -91,7 +89,7 @@ def _clears(bar: Bar, first: int, stop: int, scratch: Scratch, state: Any) -> bo
 def _report(found: Batch, scratch: Scratch, state: Any) -> None:
     at = found.starts[state.found]
     for member in range(state.length + state.free):
-        found.items[np.uint64(at)] = scratch.members[member]
+        found.items[unsigned(at)] = scratch.members[member]
         at += scratch.taken[member]
     found.scores[state.found, UTILITY] = state.listed_utility
     found.scores[state.found, SUPPORT] = state.support

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from gainset.engine.collectors import Bar
-from gainset.engine.jit import bit_count, lowest_bit, step
+from gainset.engine.jit import bit_count, lowest_bit, signed, step, unsigned
 from gainset.engine.sorting import sort_pairs
 from gainset.engine.utility.bounds import may_clear
 from gainset.engine.utility.structures import WORD, Arena, Rules, Scratch
@@ -56,9 +54,9 @@ def rename_columns(old: Array, new: Array, scratch: Scratch) -> None:
 @step
 def _write_entries(entries: Array, at: int, mask: int, offset: int, values: Array) -> int:
     while mask:
-        column = np.uint64(offset + lowest_bit(mask))
-        entry = entries[np.uint64(at)]
-        entry.column, entry.value = column, values[column + np.uint64(1)]
+        column = unsigned(offset + lowest_bit(mask))
+        entry = entries[unsigned(at)]
+        entry.column, entry.value = column, values[column + unsigned(1)]
         at += 1
         mask &= mask - 1
     return at
@@ -87,18 +85,18 @@ def copy_narrow_rows(
     branch_bits = ((2 << (passengers + branches - 1)) - 1) & ~passenger_bits
     rows, end, needed = frame.rows, frame.entries, rules.min_length - state.length
 
-    for at in range(np.int64(branch.start), np.int64(branch.stop)):
-        look_ahead(parent, at, np.int64(branch.stop))
+    for at in range(signed(branch.start), signed(branch.stop)):
+        look_ahead(parent, at, signed(branch.stop))
         occurrence = parent.occurrences[at]
         row = parent.rows[occurrence.row]
-        start, stop = np.int64(occurrence.entry) + 1, np.int64(row.stop)
+        start, stop = signed(occurrence.entry) + 1, signed(row.stop)
         if stop - start < needed:
             continue
         mask = 0
-        for entry in range(np.int64(row.start) if passengers else start, stop):
-            column = scratch.tallies[entries[np.uint64(entry)].column].renamed
-            values[np.uint64(column + 1)] = entries[np.uint64(entry)].value
-            mask |= np.int64(column >= 0) << (column & 63)
+        for entry in range(signed(row.start) if passengers else start, stop):
+            column = scratch.tallies[entries[unsigned(entry)].column].renamed
+            values[unsigned(column + 1)] = entries[unsigned(entry)].value
+            mask |= signed(column >= 0) << (column & 63)
         if not mask & branch_bits:
             continue
 
@@ -111,22 +109,22 @@ def copy_narrow_rows(
             slot.mask, slot.passengers, slot.row = key, mask & passenger_bits, rows
             new = arena.rows[rows]
             new.start, new.weight, new.base = end, row.weight, base
-            new.stop = end = _write_entries(arena.entries, end, mask, np.int64(0), values)
+            new.stop = end = _write_entries(arena.entries, end, mask, signed(0), values)
             rows += 1
             continue
 
         twin = arena.rows[slot.row]
         twin.weight += row.weight
         twin.base += base
-        first = np.int64(twin.stop) - bit_count(key)
-        for entry in range(first, np.int64(twin.stop)):
-            target = arena.entries[np.uint64(entry)]
-            target.value += values[np.uint64(np.int64(target.column) + 1)]
+        first = signed(twin.stop) - bit_count(key)
+        for entry in range(first, signed(twin.stop)):
+            target = arena.entries[unsigned(entry)]
+            target.value += values[unsigned(signed(target.column) + 1)]
         if slot.passengers & ~mask:
             # A merged row keeps the passengers that all its transactions share.
             slot.passengers &= mask
             twin.start = first = first - bit_count(slot.passengers)
-            _write_entries(arena.entries, first, slot.passengers, np.int64(0), values)
+            _write_entries(arena.entries, first, slot.passengers, signed(0), values)
     frame.rows, frame.entries = rows, end
 
 
@@ -147,18 +145,18 @@ def copy_wide_rows(
     groups = (frame.columns - frame.first_column) // (WORD * WORD) + 1
     rows, end, needed = frame.rows, frame.entries, rules.min_length - state.length
 
-    for at in range(np.int64(branch.start), np.int64(branch.stop)):
-        look_ahead(parent, at, np.int64(branch.stop))
+    for at in range(signed(branch.start), signed(branch.stop)):
+        look_ahead(parent, at, signed(branch.stop))
         occurrence = parent.occurrences[at]
         row = parent.rows[occurrence.row]
-        start, stop = np.int64(occurrence.entry) + 1, np.int64(row.stop)
+        start, stop = signed(occurrence.entry) + 1, signed(row.stop)
         if stop - start < needed:
             continue
         branches_on = False
-        for entry in range(np.int64(row.start) if passengers else start, stop):
-            column = scratch.tallies[entries[np.uint64(entry)].column].renamed
+        for entry in range(signed(row.start) if passengers else start, stop):
+            column = scratch.tallies[entries[unsigned(entry)].column].renamed
             if column >= 0:
-                values[column + 1] = entries[np.uint64(entry)].value
+                values[column + 1] = entries[unsigned(entry)].value
                 words[column >> 6] |= 1 << (column & 63)
                 summary[column >> 12] |= 1 << ((column >> 6) & 63)
                 branches_on |= passengers <= column < passengers + branches

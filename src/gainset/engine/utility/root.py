@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.jit import kernel
+from gainset.engine.jit import kernel, unsigned
 from gainset.engine.utility.structures import FRAME, Arena, new_arena
 from gainset.model.arrays import Array
 
@@ -58,8 +58,8 @@ def _copy_rows(
         first, target_utility = end, 0
         end += 1
         for at in range(starts[rows[number]], starts[rows[number] + 1]):
-            item, value = np.uint32(items[np.uint64(at)]), values[np.uint64(at)]
-            entry = arena.entries[np.uint64(end)]
+            item, value = np.uint32(items[unsigned(at)]), values[unsigned(at)]
+            entry = arena.entries[unsigned(end)]
             entry.column, entry.value = item + 1, value
             end += roles[item] == _JOINS
             target_utility += value * (roles[item] == _TARGET)

@@ -44,17 +44,13 @@ class UtilitySearch:
 
     def advance(self, bar: Bar, batch_size: int, work: int) -> Batch:
         state = self.state
-        state["work"], state["found"] = work, 0
-        while True:
-            walk(
-                *(self.shared, self.own, self.frames, self.path, self.rules),
-                *(bar, self._found, batch_size, self.scratch, self._states),
-            )
-            if state["phase"] != s.GROW:
-                return self._found.head(state["found"]).copy()
+        if state["phase"] == s.GROW:
             room = (state["rows"], state["scanned"], state["touched"], state["scanned"])
-            self.own = self._copy_own(state["depth"], room)
-            state["phase"] = s.BUILD
+            self.own, state["phase"] = self._copy_own(state["depth"], room), s.BUILD
+        state["work"], state["found"] = work, 0
+        nodes = (self.shared, self.own, self.frames, self.path)
+        walk(*nodes, self.rules, bar, self._found, batch_size, self.scratch, self._states)
+        return self._found.head(state["found"]).copy()
 
     def split(self) -> Self | None:
         frames = split_frames(self.frames[: self.state["depth"] + 1])
@@ -105,7 +101,8 @@ def open_root(source: Source, rules: Rules, collector: Collector, budget: Budget
         collector.raise_bar(_single_extensions(search))
     while state["phase"] == s.LIST and not (collector.full or budget.spent):
         collector.add(search.advance(collector.bar, collector.batch_size, scheduler.TURN))
-    if state["phase"] == s.BUILD:
+    # The listing cannot have run on past the root, as the arena is empty until it first grows.
+    while state["phase"] in (s.BUILD, s.GROW):
         search.advance(collector.bar, 1, work=1)
     # Threads share the root, and the source node is no longer needed.
     return UtilitySearch(search.own, search.frames[1:2], path, rules) if state["depth"] else search

@@ -7,8 +7,6 @@ the items that may still join. Those items are the node's *columns*, numbered fr
 - *branches* each lead to a child, which may add only later columns;
 - *free* items are in every row. Any subset of them may join at no loss of support, so they are
   listed, never branched on.
-
-Indices are unsigned, which spares Numba its check for negative ones.
 """
 
 from typing import NamedTuple

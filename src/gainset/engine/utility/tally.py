@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from gainset.engine.jit import prefetch, step
+from gainset.engine.jit import prefetch, signed, step, unsigned
 from gainset.engine.utility.bounds import best_addition
 from gainset.engine.utility.structures import Arena, Rules, Scratch
 
@@ -12,9 +10,9 @@ from gainset.engine.utility.structures import Arena, Rules, Scratch
 @step
 def look_ahead(node: Arena, at: int, stop: int) -> None:
     """A branch's rows lie scattered in memory, so ask early for those that come soon."""
-    occurrence = node.occurrences[np.uint64(min(at + 8, stop - 1))]
-    entry = np.int64(occurrence.entry)
-    prefetch(node.rows, np.int64(occurrence.row))
+    occurrence = node.occurrences[unsigned(min(at + 8, stop - 1))]
+    entry = signed(occurrence.entry)
+    prefetch(node.rows, signed(occurrence.row))
     prefetch(node.entries, entry)
     prefetch(node.entries, entry + 5)
     prefetch(node.entries, entry + 10)
@@ -29,11 +27,11 @@ def tally_child(parent: Arena, branch: Any, rules: Rules, scratch: Scratch, stat
 
     slots, needed = rules.max_length - state.length, rules.min_length - state.length
     support = utility = touched = scanned = 0
-    for at in range(np.int64(branch.start), np.int64(branch.stop)):
-        look_ahead(parent, at, np.int64(branch.stop))
+    for at in range(signed(branch.start), signed(branch.stop)):
+        look_ahead(parent, at, signed(branch.stop))
         occurrence = parent.occurrences[at]
         row = parent.rows[occurrence.row]
-        start, stop = np.int64(occurrence.entry) + 1, np.int64(row.stop)
+        start, stop = signed(occurrence.entry) + 1, signed(row.stop)
         if stop - start < needed:
             continue
         weight, base = row.weight, row.base + entries[occurrence.entry].value
@@ -44,12 +42,12 @@ def tally_child(parent: Arena, branch: Any, rules: Rules, scratch: Scratch, stat
         addition, least = best_addition(entries, start, stop, slots, scratch.largest)
         if rules.closed:
             # Any item of the row can spoil closedness, even one that could not join.
-            start, least = np.int64(row.start), -(2**62)
+            start, least = signed(row.start), -(2**62)
         scanned += stop - start
         for entry in range(start, stop):
-            column, value = entries[np.uint64(entry)].column, entries[np.uint64(entry)].value
+            column, value = entries[unsigned(entry)].column, entries[unsigned(entry)].value
             tally = tallies[column]
-            scratch.touched[np.uint64(touched)] = column
+            scratch.touched[unsigned(touched)] = column
             touched += tally.support == 0
             tally.support += weight
             tally.utility += base + value
@@ -57,7 +55,7 @@ def tally_child(parent: Arena, branch: Any, rules: Rules, scratch: Scratch, stat
             tally.bound += max(base + addition - max(least - value, 0), 0)
 
     state.support, state.utility, state.touched, state.scanned = support, utility, touched, scanned
-    state.rows = np.int64(branch.stop) - np.int64(branch.start)
+    state.rows = signed(branch.stop) - signed(branch.start)
     state.work -= scanned + 4 * state.rows + 32
 
 

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test check
+
+demo: .venv/installed
+	$(BIN)/python examples/make_shop.py build/shop.csv
+	$(BIN)/gainset top build/shop.csv --target "Espresso machine" -k 5 --min-length 2
+	$(BIN)/gainset bundles build/shop.csv -k 10 --exclude Postage
+
+test: .venv/developing
+	$(BIN)/pytest -q -n 2
+
+check: .venv/developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q --editable .
+	touch $@
+
+.venv/developing: .venv/installed
+	$(BIN)/pip install -q --editable ".[all,dev]"
+	touch $@

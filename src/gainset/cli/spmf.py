@@ -1,0 +1,81 @@
+"""SPMF's command line. An algorithm's name selects a problem, and our engine solves it."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+import gainset
+from gainset.cli.terminal import closed_pipe_ends_quietly, say
+from gainset.model.errors import InputError, suggestion
+
+_NO_LIMIT = 2**62
+
+
+@dataclass(frozen=True)
+class _Problem:
+    parameters: tuple[str, ...] = ("min_utility",)
+    fields: tuple[str, ...] = ("utility",)
+    closed: bool = False
+
+
+_PROBLEMS = {
+    **dict.fromkeys(
+        ["EFIM", "FHM", "HUI-Miner", "D2HUP", "HMiner", "ULB-Miner", "FHN"], _Problem()
+    ),
+    "FHM+": _Problem(("min_utility", "min_length", "max_length")),
+    "FHMFreq": _Problem(("min_utility", "min_support"), ("utility", "support")),
+    "EFIM-Closed": _Problem(closed=True),
+    "CHUI-Miner": _Problem(fields=("support", "utility"), closed=True),
+    **dict.fromkeys(["TKU", "TKO", "THUI"], _Problem(("k",))),
+}
+
+
+def run(
+    algorithm: Annotated[str, typer.Argument(metavar="ALGORITHM", help=f"{', '.join(_PROBLEMS)}.")],
+    arguments: Annotated[list[str], typer.Argument(metavar="IN OUT PARAMETER...")],
+) -> None:
+    """Take SPMF's arguments and write SPMF's lines."""
+    from gainset.formats.files import check_output, whole_file
+    from gainset.formats.spmf_output import write_spmf
+
+    name = next((known for known in _PROBLEMS if known.casefold() == algorithm.casefold()), None)
+    if name is None:
+        hint = suggestion(algorithm, _PROBLEMS) or f" Choose from {', '.join(_PROBLEMS)}."
+        raise InputError(f"There is no algorithm {algorithm!r}.{hint}")
+    problem = _PROBLEMS[name]
+    if len(arguments) != 2 + len(problem.parameters):
+        raise InputError(
+            f"Run it as: gainset run {name} IN OUT {' '.join(problem.parameters).upper()}"
+        )
+    source, output, *texts = arguments
+    options = {
+        key: _parameter(key, text) for key, text in zip(problem.parameters, texts, strict=True)
+    }
+    check_output(output, [source])
+
+    data = gainset.read(source, input_format="spmf")
+    say(*data.summary)
+    if "k" in options:
+        result = gainset.top_k(data, **options)
+    else:
+        result = gainset.high_utility(data, closed=problem.closed, max_results=_NO_LIMIT, **options)
+    with closed_pipe_ends_quietly(), whole_file(output) as stream:
+        write_spmf(result, stream, problem.fields, by_name=True)
+    say(f"Wrote {len(result):,} itemsets to {output}.", *result.notes)
+
+
+def _parameter(key: str, text: str) -> Any:
+    """In SPMF a support is always a share, so that 1 means every transaction."""
+    from gainset.model.amounts import exact
+
+    number = exact(text.removesuffix("%") if key == "min_support" else text, key.upper())
+    if key == "min_support":
+        if not 0 <= number <= (100 if text.endswith("%") else 1):
+            raise InputError(f"MIN_SUPPORT must be a share such as 0.3 or 30%, not {text}.")
+        return text if text.endswith("%") or number < 1 else "100%"
+    if key in ("k", "min_length", "max_length"):
+        if number.denominator != 1:
+            raise InputError(f"{key.upper()} must be a whole number, not {text}.")
+        return max(int(number), 1) if key == "min_length" else int(number)
+    return text

@@ -1,0 +1,253 @@
+import csv
+import io
+import json
+import os
+import pty
+import random
+import select
+import signal
+import subprocess
+import sys
+import time
+
+import openpyxl
+import polars as pl
+import pytest
+from brute import B
+
+import gainset
+from gainset.formats import frames
+
+COMMAND = [sys.executable, "-m", "gainset"]
+HOSTILE = ["=1+1", "{=A1}", "a, b + c", "\x1b[31m[bold]<b>"]
+
+
+def test_the_table_goes_to_standard_output_and_the_rest_to_standard_error(cli, shop):
+    run = cli("top", shop, "-k", 2)
+    assert (run.status, run.out) == (
+        0,
+        "utility  support  items\n     24        3  mug\n     20        2  mug + tea\n",
+    )
+    assert "4 transactions, 3 items in shop.csv" in run.err
+    assert "transaction = invoice, item = item, value = value" in run.err
+
+
+def test_formats(cli, file, tmp_path):
+    path = file("order,item,value\n1,2,3.10\n1,4,0.05\n")
+    assert cli("top", path, "-k", 2, "--format", "spmf").out == "2 4 #UTIL: 3.15\n2 #UTIL: 3.10\n"
+    assert (
+        cli("top", path, "-k", 2, "--format", "csv").out
+        == 'items,utility,support\n"[2,4]",3.15,1\n[2],3.10,1\n'
+    )
+    answer = cli("top", path, "-k", 1, "--format", "json").json
+    assert (answer["complete"], answer["itemsets"]) == (
+        True,
+        [{"items": [2, 4], "utility": 3.15, "support": 1}],
+    )
+    assert cli("top", path, "-k", 1, "-o", "out.parquet").out == ""
+    assert pl.read_parquet(tmp_path / "out.parquet").rows() == [([2, 4], 3.15, 1)]
+
+
+@pytest.mark.parametrize(
+    "name", ["out.table", "out.csv", "out.json", "out.txt", "out.parquet", "out.xlsx"]
+)
+def test_an_empty_result_can_be_written(cli, shop, tmp_path, name):
+    run = cli("mine", shop, "--min-utility", 25, "-o", name)
+    assert (run.status, (tmp_path / name).exists()) == (0, True)
+    assert "the best is 24" in run.err
+
+
+def test_long_results_are_written_in_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr(frames, "_ROWS_AT_A_TIME", 3)
+    result = gainset.top_k(B)
+    result.write(tmp_path / "out.json")
+    result.write(tmp_path / "out.csv")
+    assert [
+        row["utility"] for row in json.loads((tmp_path / "out.json").read_text())["itemsets"]
+    ] == result.units.tolist()
+    assert (
+        pl.read_csv(tmp_path / "out.csv")["utility"].to_list()
+        == result.to_pandas()["utility"].tolist()
+    )
+
+
+def test_names_stay_text_everywhere(cli, tmp_path):
+    pl.DataFrame({"order": "=2+2", "item": HOSTILE, "value": 1}).write_parquet(
+        tmp_path / "in.parquet"
+    )
+    assert (
+        "\x1b"
+        not in cli("top", "in.parquet").out + cli("top", "in.parquet", "--format", "spmf").out
+    )
+    assert "<b>" not in gainset.top_k(tmp_path / "in.parquet")._repr_html_().split("</b>", 1)[1]
+    first = next(csv.DictReader(io.StringIO(cli("top", "in.parquet", "--format", "csv").out)))
+    assert json.loads(first["items"]) == sorted(HOSTILE)
+    cli("convert", "in.parquet", "out.csv")
+    assert "\n'=2+2,'=1+1,1" in (tmp_path / "out.csv").read_text()
+    cli("convert", "in.parquet", "out.xlsx")
+    assert {
+        cell.data_type
+        for row in openpyxl.load_workbook(tmp_path / "out.xlsx").active
+        for cell in row
+    } == {"s", "n"}
+
+
+def test_convert_keeps_names_through_spmf(cli, shop):
+    assert (
+        cli("convert", shop, "shop.txt").status
+        == cli("convert", "shop.txt", "back.csv").status
+        == 0
+    )
+    assert cli("top", "back.csv").out == cli("top", "shop.txt").out == cli("top", shop).out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-k", 0], "at least 1"),
+        (["--target", "jamm"], "Did you mean 'jam'"),
+        (["--item", "itme"], "Did you mean 'item'"),
+        (["-o", "shop.csv"], "also an input"),
+        (["-o", "nowhere/out.csv"], "folder does not exist"),
+        (["-o", "out.docx"], "--format"),
+    ],
+)
+def test_bad_usage_gets_one_error_and_writes_nothing(cli, shop, arguments, message):
+    before = shop.read_bytes()
+    run = cli("top", shop, "-o", "out.csv", *arguments)
+    assert (run.status, run.out, run.err.count("Error:")) == (2, "", 1)
+    assert message in run.err
+    assert (list(shop.parent.iterdir()), shop.read_bytes()) == ([shop], before)
+
+
+def test_a_failed_write_leaves_the_old_file(file, monkeypatch):
+    def fail(table, stream):
+        stream.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    old = file("old", "out.csv")
+    monkeypatch.setattr(frames, "write_csv", fail)
+    with pytest.raises(gainset.InputError, match="No space"):
+        gainset.top_k(B).write(old)
+    assert (list(old.parent.iterdir()), old.read_text()) == ([old], "old")
+
+
+def test_info_names_what_distorts(cli, file):
+    lines = (
+        "".join(f"{n},tea,2\n" for n in range(50)) + "1,POSTAGE,3\n2,,1\n3,mug,-4\n99,kite,9000\n"
+    )
+    run = cli("info", file("order,item,value\n" + lines))
+    assert "kite" in run.out.splitlines()[1]
+    for words in (
+        "Giant orders: 1 transaction",
+        "--exclude POSTAGE",
+        "1 line with a blank item",
+        "--returns",
+    ):
+        assert words in run.err
+
+
+def test_the_other_questions(cli, shop, file):
+    assert cli("bundles", shop, "--format", "json").json["itemsets"][1]["gain"] == 14
+    assert cli("top", shop, "--measures", "--format", "json").json["itemsets"][0][
+        "item_shares"
+    ] == [1]
+    rules = cli("rules", shop, "--min-confidence", "100%", "-k", 2, "--format", "json").json[
+        "rules"
+    ]
+    assert [(rule["antecedent"], rule["consequent"]) for rule in rules] == [(["jam"], ["tea"])]
+    assert "003" in cli("explain", shop, "mug", "tea").out
+    scored = cli(
+        "top",
+        shop,
+        "-k",
+        1,
+        "--score-on",
+        file("invoice,item,value\n1,mug,7\n"),
+        "--format",
+        "json",
+    )
+    assert scored.json["itemsets"] == [
+        {
+            "items": ["mug"],
+            "utility": 7,
+            "support": 1,
+            "original_utility": 24,
+            "original_support": 3,
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "lines"),
+    [
+        ("EFIM 13", "1 3 #UTIL: 14|1 2 #UTIL: 13"),
+        ("THUI 1", "1 3 #UTIL: 14"),
+        ("FHM+ 9 3 3", "1 2 3 #UTIL: 9"),
+        ("FHMFreq 9 1", "1 #UTIL: 11 #SUP: 3"),
+        ("CHUI-Miner 14", "1 3 #SUP: 2 #UTIL: 14"),
+        ("EFIM-Closed 0", "1 3 #UTIL: 14|1 2 #UTIL: 13|1 #UTIL: 11|1 2 3 #UTIL: 9"),
+    ],
+)
+def test_spmf_command_line(cli, file, tmp_path, arguments, lines):
+    name, *parameters = arguments.split()
+    assert (
+        cli("run", name, file("1 2:8:5 3\n1 3:9:5 4\n1 2 3:9:1 4 4\n"), "out", *parameters).status
+        == 0
+    )
+    assert (tmp_path / "out").read_text().splitlines() == lines.split("|")
+
+
+def test_spmf_command_line_tells_its_usage(cli):
+    assert "FHM+ IN OUT MIN_UTILITY MIN_LENGTH MAX_LENGTH" in cli("run", "FHM+", "a", "b", 1).err
+    assert "Did you mean 'EFIM'" in cli("run", "EFIN", "a", "b", 1).err
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["top", "--help"]])
+def test_help_loads_nothing_heavy(arguments):
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments],
+        capture_output=True,
+        text=True,
+    )
+    loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
+    assert (run.returncode, "typer" in loaded, loaded & {"numba", "polars", "numpy"}) == (
+        0,
+        True,
+        set(),
+    )
+
+
+def test_standard_input_and_a_closed_pipe():
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(
+        [*COMMAND, "mine", "-", "--min-utility", "1", "--format", "spmf"], **pipes
+    ) as run:
+        run.stdin.write(f"{' '.join(map(str, range(17)))}:17:{'1 ' * 17}".encode())
+        run.stdin.close()
+        assert run.stdout.readline().endswith(b"#UTIL: 17\n")
+        run.stdout.close()
+        assert (run.wait(), b"Error" in run.stderr.read()) == (0, False)
+
+
+def test_a_long_run_shows_progress_and_obeys_ctrl_c(file, tmp_path):
+    rng = random.Random(0)
+    path = file(
+        "".join(
+            " ".join(map(str, rng.sample(range(100), 60))) + f":60:{'1 ' * 60}\n"
+            for _ in range(2000)
+        )
+    )
+    reader, terminal = pty.openpty()
+    command = [*COMMAND, "top", path, "--min-length", "12", "-o", tmp_path / "out.csv"]
+    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as run:
+        try:
+            shown, deadline = b"", time.monotonic() + 200
+            while b"Searching" not in shown and time.monotonic() < deadline and run.poll() is None:
+                shown += os.read(reader, 4096) if select.select([reader], [], [], 1)[0] else b""
+            assert b"Searching" in shown
+            run.send_signal(signal.SIGINT)
+            assert run.wait(30) == 130
+        finally:
+            run.kill()
+    assert list(tmp_path.iterdir()) == [path]

@@ -1,0 +1,242 @@
+import os
+import random
+import subprocess
+import sys
+
+import brute
+import numpy as np
+import pytest
+from brute import B, parse, rows
+from conftest import ROOT
+
+import gainset
+from gainset import InputError, high_utility, top_k
+
+PAPER = gainset.read(
+    parse(
+        "b:4 d:3 e:1 | a:1 b:3 e:2 | c:3 d:1 | a:3 b:1 c:4 f:2 g:1 | a:1 b:2 | b:1 c:3 d:4 f:2 "
+        "| a:4 e:1 g:2"
+    ),
+    profits={"a": 1, "b": 3, "c": 2, "d": 4, "e": 2, "f": 1, "g": 2},
+)
+
+
+def worth(result):
+    return {" ".join(map(str, row.items)): row.utility for row in result}
+
+
+def test_the_papers_example():
+    assert list(worth(top_k(PAPER, 3, target=["b", "d"])).items()) == [
+        ("b d", 43),
+        ("b c d f", 27),
+        ("b d e", 26),
+    ]
+    assert worth(high_utility(PAPER, 25)) == {
+        "b d": 43,
+        "b": 33,
+        "d": 32,
+        "c d": 32,
+        "b e": 27,
+        "b c d f": 27,
+        "b d e": 26,
+        "b c d": 25,
+    }
+
+
+def check_against_brute_force(count, threads):
+    for rng, baskets, options in brute.cases(count):
+        options["closed"] = rng.random() < 0.3
+        floor, k = rng.choice([1, 1, 5, 20]), rng.choice([1, 2, 5, 20, 500])
+        everything = brute.ranked(baskets, floor, **options)
+        data = gainset.read(baskets)
+        best = top_k(data, k, min_utility=floor, threads=threads, **options)
+        assert rows(best) == everything[:k], (baskets, options, k)
+        assert best.tie_cut == (len(everything) > k and everything[k][1] == everything[k - 1][1])
+        assert best.complete
+        assert rows(high_utility(data, floor, threads=threads, **options)) == everything
+
+
+def test_equals_brute_force():
+    check_against_brute_force(1200, threads=1)
+
+
+def test_equals_brute_force_when_work_is_split(short_turns):
+    check_against_brute_force(250, threads=3)
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_equals_brute_force_on_wide_data(closed):
+    """Over 64 and over 4,096 items, where rows no longer fit one bit mask."""
+    for seed, items in enumerate([70, 100, 300, 9000]):
+        rng = random.Random(seed)
+        baskets = [
+            {int(items * rng.random() ** 2): rng.randint(-2, 9) for _ in range(rng.randint(1, 6))}
+            for _ in range(max(items // 2, 200) * 2)
+        ]
+        found = {}
+        for basket in baskets:
+            for itemset, _ in brute.candidates([basket]):
+                found.setdefault(itemset, []).append(basket)
+        everything = [
+            (s, brute.utility(b, s), len(b))
+            for s, b in found.items()
+            if not closed or brute.is_closed(b, s)
+        ]
+        everything = sorted(
+            (row for row in everything if row[1] > 0), key=lambda r: (-r[1], len(r[0]), r[0])
+        )
+        assert rows(high_utility(baskets, 1, closed=closed)) == everything
+        assert (
+            rows(top_k(baskets, 150, closed=closed, max_length=2))
+            == [r for r in everything if len(r[0]) <= 2][:150]
+        )
+
+
+def test_ties_are_settled_alike_when_there_are_thousands():
+    rng = random.Random(1)
+    baskets = [dict.fromkeys(rng.sample(range(15), 13), 1) for _ in range(2)]
+    everything = brute.ranked(baskets, min_length=7, max_length=7)
+    for k in (1, 30, 400):
+        assert rows(top_k(baskets, k, min_length=7, max_length=7)) == everything[:k]
+
+
+def test_row_order_and_threads_change_nothing():
+    rng = random.Random(2)
+    baskets = [{item: rng.randint(1, 3) for item in rng.sample(range(40), 20)} for _ in range(1500)]
+    first = rows(top_k(baskets, 3000, threads=1))
+    rng.shuffle(baskets)
+    assert rows(top_k(baskets, 3000, threads=4)) == first
+
+
+@pytest.mark.skipif("NUMBA_BOUNDSCHECK" in os.environ, reason="this is the run with bounds checked")
+def test_no_kernel_leaves_its_arrays(tmp_path):
+    # A cache of its own: cached kernels would run unchecked.
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-x",
+        "-k",
+        "equals_ or thousands or fuzz or row_order",
+    ]
+    run = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout[-3000:]
+
+
+def test_k_beyond_what_exists():
+    assert list(worth(top_k(B, 100)).items()) == [
+        ("mug", 24),
+        ("mug tea", 20),
+        ("jam tea", 18),
+        ("tea", 16),
+        ("jam mug tea", 13),
+        ("jam mug", 9),
+        ("jam", 6),
+    ]
+
+
+def test_an_empty_result_keeps_its_columns_and_names_the_best():
+    result = high_utility(B, 25)
+    assert result.to_polars().columns == ["items", "utility", "support"]
+    assert len(result) == 0
+    assert "the best is 24" in result.notes[0]
+
+
+def test_target():
+    assert rows(top_k(B, 2, target="jam", min_length=2)) == [
+        (("jam", "tea"), 18, 2),
+        (("jam", "mug", "tea"), 13, 1),
+    ]
+    with pytest.raises(InputError, match="Did you mean 'jam'"):
+        top_k(B, 2, target=["jamm"])
+
+
+def test_one_long_basket():
+    basket = [{item: item for item in range(1, 61)}]
+    assert [row.utility for row in top_k(basket, 3)] == [1830, 1829, 1828]
+    assert [len(row.items) for row in high_utility(basket, 1, closed=True)] == [60]
+    cut = high_utility(basket, 1, max_results=1000)
+    assert (len(cut), cut.complete) == (1000, False)
+    assert "limit of 1,000" in cut.notes[0]
+
+
+def test_a_result_of_exactly_the_limit_is_complete():
+    assert high_utility(B, 1, max_results=7).complete
+    assert not high_utility(B, 1, max_results=6).complete
+
+
+def test_ties():
+    result = top_k(parse("b:5 | a:5 | c:5"), 2)
+    assert (worth(result), result.tie_cut) == ({"a": 5, "b": 5}, True)
+
+
+def test_astronomically_many_ties():
+    zeros = [{"a": 5} | {f"z{n:03}": 0 for n in range(200)}]
+    assert list(worth(top_k(zeros, 10))) == ["a", *(f"a z{n:03}" for n in range(9))]
+    assert list(worth(top_k([range(1000)], 2, max_length=5))) == ["0 1 2 3 4", "0 1 2 3 5"]
+
+
+@pytest.mark.parametrize(
+    ("baskets", "options", "answer"),
+    [
+        ("a:10 b:-8 | a:10 b:-8 c:5", {"min_utility": 15}, {"a": 20, "a c": 15}),
+        ("a:1500000000 b:5 | a:1500000000 b:5", {}, {"a b": 3000000010, "a": 3000000000, "b": 10}),
+        (
+            "a:1 b:1 |" * 7 + "|".join(["c:1"] * 93),
+            {"min_support": 0.07},
+            {"c": 93, "a b": 14, "a": 7, "b": 7},
+        ),
+        ("a:2 b:3 c:4 | a:2 b:3 c:4 | a:5", {"closed": True}, {"a b c": 18, "a": 9}),
+        ("a:30 | b:20 | c:50 d:-40", {"min_utility": "30%"}, {"c": 50, "a": 30}),
+    ],
+)
+def test_small_cases(baskets, options, answer):
+    assert worth(top_k(parse(baskets), 10, **options)) == answer
+
+
+def test_many_items():
+    assert rows(top_k([{"bag": 1, f"own{n}": 2} for n in range(200_000)], 1)) == [
+        (("bag",), 200_000, 200_000)
+    ]
+
+
+def test_a_time_limit_gives_right_values_marked_incomplete():
+    rng = np.random.default_rng(0)
+    baskets = [
+        {int(i): int(rng.integers(1, 10)) for i in rng.permutation(100)[:60]} for _ in range(2000)
+    ]
+    shares = []
+    with gainset.watching(lambda task, done, found: shares.append(done)):
+        result = top_k(baskets, 5, min_length=12, time_limit=0.3)
+    assert not result.complete
+    assert shares and all(0 <= share < 1 for share in shares)
+    assert len(result) == 5
+    assert all(row.utility == brute.utility(baskets, row.items) for row in result)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"k": 0}, "-k must be a whole number of at least 1"),
+        ({"min_support": 1.0}, "Write 1 or 100%"),
+        ({"min_support": "2.5"}, "count"),
+        ({"min_utility": "lots"}, "must be a number"),
+        ({"min_length": 3, "max_length": 2}, "less than --min-length"),
+        ({"target": "tea", "exclude": "tea"}, "both a target and excluded"),
+        ({"threads": 0}, "--threads"),
+        ({"time_limit": -1}, "--time-limit"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(InputError, match=message):
+        top_k(B, **options)
+
+
+def test_kernels_are_compiled_for_one_signature():
+    from gainset.engine.utility.walk import walk
+
+    top_k(B, np.int32(2), min_length=np.int8(2), min_support=np.int16(1), closed=np.True_)
+    high_utility(B, 1)
+    assert len(walk.signatures) == 1

@@ -1,6 +1,7 @@
 """Plain twins of the miners. They try everything, and share no code with the package."""
 
 import random
+from fractions import Fraction
 from itertools import combinations
 
 
@@ -100,3 +101,18 @@ def cases(count, **kind):
 
 
 B = parse("tea:4 mug:6 | tea:8 jam:3 | tea:4 mug:6 jam:3 | mug:12")
+
+
+def low_cost(baskets, outcomes, min_utility=None, max_cost=None, **options):
+    """Rows of items, average outcome, average cost and support, as exact fractions."""
+    found = []
+    for itemset, support in candidates(baskets, **options):
+        total = sum(
+            o for basket, o in zip(baskets, outcomes, strict=True) if holders([basket], itemset)
+        )
+        outcome, cost = Fraction(total, support), Fraction(utility(baskets, itemset), support)
+        if (min_utility is None or outcome >= min_utility) and (
+            max_cost is None or cost <= max_cost
+        ):
+            found.append((itemset, outcome, cost, support))
+    return sorted(found, key=lambda row: (-row[1], len(row[0]), row[0]))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gainset.mining.evidence import measures as measures
     from gainset.mining.evidence import score as score
     from gainset.mining.index import PatternIndex as PatternIndex
+    from gainset.mining.low_cost import low_cost as low_cost
     from gainset.mining.rules import rules as rules
     from gainset.mining.utility import high_utility as high_utility
     from gainset.mining.utility import top_k as top_k
@@ -33,6 +34,7 @@ _HOMES = {
     "convert": "formats.conversion",
     "explain": "mining.evidence",
     "high_utility": "mining.utility",
+    "low_cost": "mining.low_cost",
     "measures": "mining.evidence",
     "read": "formats.reader",
     "rules": "mining.rules",

@@ -19,6 +19,7 @@ _COMMANDS = {  # Each with the module that holds it.
     "mine": "itemsets",
     "explain": "itemsets",
     "rules": "itemsets",
+    "low-cost": "low_cost",
     "index": "index",
     "query": "index",
     "convert": "data",

@@ -28,6 +28,7 @@ _PROBLEMS = {
     "EFIM-Closed": _Problem(closed=True),
     "CHUI-Miner": _Problem(fields=("support", "utility"), closed=True),
     **dict.fromkeys(["TKU", "TKO", "THUI"], _Problem(("k",))),
+    "LCIM": _Problem(("min_utility", "max_cost", "min_support")),
 }
 
 
@@ -58,6 +59,12 @@ def run(
     say(*data.summary)
     if "k" in options:
         result = gainset.top_k(data, **options)
+    elif "max_cost" in options:
+        from gainset.formats.spmf_costs import in_search_order
+
+        result = in_search_order(
+            gainset.low_cost(data, max_results=_NO_LIMIT, **options), data.item_supports
+        )
     else:
         result = gainset.high_utility(data, closed=problem.closed, max_results=_NO_LIMIT, **options)
     with closed_pipe_ends_quietly(), whole_file(output) as stream:

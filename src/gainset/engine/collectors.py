@@ -1,6 +1,6 @@
 """What keeps the itemsets that searches find, and tells them what is still worth finding."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Bar(NamedTuple):
 
 
 class Collector(Protocol):
-    bar: Bar
+    bar: Any  # What the search must reach, in its own terms.
     batch_size: int  # A search reports back when it has found this many.
     full: bool  # The searches are to stop.
 
@@ -33,8 +33,8 @@ class Collector(Protocol):
 class Everything:
     """Keeps every itemset, and is full once it has more than `limit`."""
 
-    def __init__(self, floor: int, limit: int, scores: int = 2) -> None:
-        self.bar = Bar(floor)
+    def __init__(self, bar: Any, limit: int, scores: int = 2) -> None:
+        self.bar = bar
         self.batch_size = min(limit + 1, LARGEST_BATCH)
         self.count = 0
         self.full = False

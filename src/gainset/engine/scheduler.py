@@ -6,10 +6,10 @@ limits, a shared bar and the splitting of large subtrees.
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 from gainset.engine.batches import Batch
-from gainset.engine.collectors import Bar, Collector
+from gainset.engine.collectors import Collector
 from gainset.model.progress import Budget
 
 TURN = 1_000_000  # Entries visited in one turn: a few milliseconds.
@@ -23,7 +23,7 @@ class Search(Protocol):
     def remaining(self) -> float:
         """The share of the whole tree that is still to be searched here."""
 
-    def advance(self, bar: Bar, batch_size: int, work: int) -> Batch:
+    def advance(self, bar: Any, batch_size: int, work: int) -> Batch:
         """Search until about `batch_size` itemsets are found or `work` is spent."""
 
     def split(self) -> Self | None:

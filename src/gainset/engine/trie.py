@@ -7,7 +7,7 @@ import numpy as np
 from gainset.engine.batches import Batch
 from gainset.engine.jit import kernel, step
 from gainset.engine.scheduler import TURN
-from gainset.model.arrays import Array, row_of_entries, starts_from
+from gainset.model.arrays import Array, row_of_entries, sorted_within_rows, starts_from
 from gainset.model.progress import Budget
 
 
@@ -34,11 +34,6 @@ class Ranked(NamedTuple):
     values: Array
     after: Array  # For each entry, the positive values that follow it in its row.
     totals: Array  # For each row, all its positive values.
-
-
-def sorted_within_rows(starts: Array, keys: Array) -> Array:
-    """The order of entries that sorts each row by its non-negative keys."""
-    return np.argsort(row_of_entries(starts) * (int(keys.max(initial=0)) + 1) + keys)
 
 
 def build_trie(itemsets: Batch, rank_of: Array, data: Ranked, budget: Budget) -> Trie:

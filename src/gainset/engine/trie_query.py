@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gainset.engine.jit import kernel, signed, step
+from gainset.engine.tree.structures import Rules
 from gainset.engine.trie import Trie
-from gainset.engine.utility.structures import Rules
 from gainset.model.arrays import Array
 
 

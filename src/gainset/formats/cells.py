@@ -80,7 +80,12 @@ def labels_of(column: pl.Series, grid: Grid) -> Coded:
 
 def _bare(text: pl.Series) -> pl.Series:
     """Without currency and spacing, and with any way of writing a minus as a leading one."""
-    bare = text.str.replace_all(_CURRENCY, "").str.replace_all(r"[−–]", "-").str.strip_chars()
+    bare = (
+        text.str.normalize("NFKC")
+        .str.replace_all(_CURRENCY, "")
+        .str.replace_all(r"[−–]", "-")
+        .str.strip_chars()
+    )
     bare = bare.str.replace_all(r"[\s'’](\d{3})", "$1").str.replace(r"^([-+(])\s+", "$1")
     return bare.str.replace(r"^\((.*?)\s*\)$|^(.*\d)\s*-$", "-$1$2")
 

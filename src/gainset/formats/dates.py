@@ -28,6 +28,7 @@ _CLEAR = {
     r"^\pL+-\d\d?-\d{4}$": "%B-%d-%Y",
     r"^\d{4}-\d\d$": "%Y-%m",
 }
+_SPREADSHEET_EPOCH = pl.datetime(1899, 12, 30)  # A date that lost its format counts days from here.
 _BY_ORDER = {
     order: {r"^\d\d?-\d\d?-\d{4}$": f"{start}-%Y", r"^\d\d?-\d\d?-\d\d$": f"{start}-%y"}
     for order, start in (("dmy", "%d-%m"), ("mdy", "%m-%d"))
@@ -66,6 +67,17 @@ def times_of(column: pl.Series, grid: Grid, order: str | None) -> Array:
         return column.to_numpy().astype("datetime64[s]")
     coded = factorize(column)
     text = tidy(coded.distinct).cast(pl.String)
+    serial = text.cast(pl.Float64, strict=False)
+    if (
+        "date" in column.name.lower()
+        and serial.null_count() == text.null_count()
+        and serial.is_between(20_000, 80_000).all()
+    ):
+        seconds = pl.duration(seconds=(serial * 86_400).round().cast(pl.Int64))
+        return coded.spread(
+            pl.select(_SPREADSHEET_EPOCH + seconds).to_series().to_numpy().astype("datetime64[s]"),
+            "NaT",
+        )
     if text.str.contains(r"^\d{1,18}$").all() and not text.str.contains(r"^(19|20)\d{6}$").all():
         return coded.spread(text.cast(pl.Int64).fill_null(BLANK_TIME).to_numpy(), BLANK_TIME)
 

@@ -64,6 +64,8 @@ def is_text(column: Column) -> bool:
 def shown_columns(table: Table) -> list[str]:
     """Items come last, where they can run on. A rule's two sides make its items needless."""
     names = [name for name in table.columns if name != "items" or "antecedent" not in table.columns]
+    if table.kind == "costs":
+        names.remove("utility")  # The total, which says no more than the average and the support.
     return sorted(
         names,
         key=lambda name: (

@@ -56,7 +56,7 @@ def to_frame(table: Table, decimals: bool = False) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _chunks(table: Table) -> Iterator[pl.DataFrame]:
+def chunks(table: Table) -> Iterator[pl.DataFrame]:
     for start in range(0, max(len(table), 1), _ROWS_AT_A_TIME):
         yield to_frame(table[start : start + _ROWS_AT_A_TIME], decimals=True)
 
@@ -74,7 +74,7 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def write_csv(table: Table, stream: BinaryIO, separator: str = ",") -> None:
-    for number, frame in enumerate(_chunks(table)):
+    for number, frame in enumerate(chunks(table)):
         # The apostrophe keeps a spreadsheet from taking text for a formula.
         frame = frame.with_columns(pl.col(pl.String).str.replace(r"^('*[-+=@\t\r])", "'$1"))
         stream.write(
@@ -95,7 +95,7 @@ def write_json(table: Table, stream: BinaryIO) -> None:
     main = "rules" if table.kind == "rules" else "itemsets" if "items" in table.columns else "rows"
     for key, part in ({main: table} | table.details).items():
         stream.write(f',\n"{key}": ['.encode())
-        for number, frame in enumerate(_chunks(part)):
+        for number, frame in enumerate(chunks(part)):
             cells = [
                 pl.lit(json.dumps(column.name) + ": ") + pl.lit(_as_json(column))
                 for column in frame

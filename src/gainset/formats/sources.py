@@ -43,9 +43,8 @@ def open_file(
             magic = stream.peek(4)[:4]
             if (input_format or _MAGIC.get(magic)) == "parquet" and path.is_file():
                 return File(name, "parquet", paths=paths)
-            content = _read_within_limit(
-                gzip.open(stream) if magic[:2] == b"\x1f\x8b" else stream, name
-            )
+            unpacked = gzip.GzipFile(fileobj=stream) if magic[:2] == b"\x1f\x8b" else stream
+            content = _read_within_limit(unpacked, name)
     except FileNotFoundError:
         nearby = [entry.name for entry in path.parent.glob("*")]
         raise InputError(
@@ -116,11 +115,13 @@ def _to_utf8(content: bytes, encoding: str | None, name: str) -> bytes:
             text = str(min(readings, key=lambda text: text.encoding == "cp1252", default="\0"))
     except (LookupError, UnicodeError) as error:
         raise InputError(f"Cannot read {name} with --encoding {encoding}: {error}.") from None
-    if content and "\0" in text:
+    if (at := text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
         raise InputError(
-            f"{name} is not text in UTF-8, UTF-16 or cp1252. If it is text, name its --encoding."
+            f"{name}, line {line}: this is not text in UTF-8, UTF-16 or cp1252, or holds a NUL "
+            "character. Remove that, or name the file's --encoding."
         )
-    return text.removeprefix("\ufeff").rstrip("\x1a\0").encode()
+    return text.removeprefix("\ufeff").rstrip("\x1a").encode()
 
 
 def _looks_like_spmf(text: bytes) -> bool:

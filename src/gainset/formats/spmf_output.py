@@ -41,7 +41,12 @@ def write_spmf(
         c if isinstance(c := table.columns[name], Amounts) else Amounts(table.numbers(name))
         for name in fields
     ]
-    spelt = map(printable, table.catalog.shown) if by_name else _words(table.catalog)
+    spelt = list(map(printable, table.catalog.shown)) if by_name else _words(table.catalog)
+    if table.kind == "costs":
+        from gainset.formats.spmf_costs import write_cost_lines
+
+        write_cost_lines(table, spelt, stream)
+        return
     words = Words.of([f"{word} " for word in spelt])
     tags = Words.of([f"{' ' * bool(at)}#{_TAGS[name]}: " for at, name in enumerate(fields)])
     numbers, scales = (

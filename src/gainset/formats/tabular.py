@@ -77,11 +77,10 @@ def _excel(file: File, sheet: str | None, has_header: bool) -> Grid:
             for name, s in sheets.items()
             if sheet or (s.height > 1 and s.width > 1 and s.visible == "visible")
         }
+        tables = tables or sheets
         if len(tables) != 1:
-            choices = " or ".join(f"--sheet {name!r}" for name in tables or sheets)
-            raise InputError(
-                f"{file.name} has {len(tables) or 'no'} sheets with a table. Choose with {choices}."
-            )
+            choices = " or ".join(f"--sheet {name!r}" for name in tables)
+            raise InputError(f"{file.name} has {len(tables)} sheets. Choose with {choices}.")
         ((name, table),) = tables.items()
         cells = table.to_polars()
     except fastexcel.FastExcelError as error:

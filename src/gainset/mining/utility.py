@@ -7,10 +7,10 @@ import numpy as np
 
 from gainset.engine import scheduler
 from gainset.engine.batches import SUPPORT, UTILITY, Batch
-from gainset.engine.collectors import Best, Collector, Everything
-from gainset.engine.utility.root import Source
+from gainset.engine.collectors import Bar, Best, Collector, Everything
+from gainset.engine.tree.root import Source
+from gainset.engine.tree.structures import Rules
 from gainset.engine.utility.search import open_root
-from gainset.engine.utility.structures import Rules
 from gainset.formats.reader import as_transactions
 from gainset.mining.lookup import rows_holding
 from gainset.model.amounts import Amounts, Number, counted, spell
@@ -66,7 +66,7 @@ def high_utility(
     """
     data = as_transactions(data)
     query = Query.on(data, min_utility, closed, **options)
-    everything = Everything(query.floor, whole_number(max_results, "--max-results"))
+    everything = Everything(Bar(query.floor), whole_number(max_results, "--max-results"))
     finished = search(data, query, everything)
     return _finish(listed(everything, finished, query, data.catalog, data.scale), data, query)
 

@@ -44,3 +44,8 @@ def sums_by(groups: Array, values: Array, count: int) -> Array:
 
 def objects(values: Sequence[Any]) -> Array:
     return np.fromiter(values, object, len(values))
+
+
+def sorted_within_rows(starts: Array, keys: Array) -> Array:
+    """The order of entries that sorts each row by its non-negative keys."""
+    return np.argsort(row_of_entries(starts) * (int(keys.max(initial=0)) + 1) + keys)

@@ -1,12 +1,39 @@
-"""Step 4: bound each branch of a new node, and index the rows of those that survive."""
+"""Which columns a new node keeps, and which of its branches are worth opening."""
 
 from typing import Any
 
 from gainset.engine.collectors import Bar
 from gainset.engine.jit import signed, step, unsigned
+from gainset.engine.tree.projection import FREE_KEY, PASSENGER_KEY
+from gainset.engine.tree.structures import Rules, Scratch
 from gainset.engine.utility.bounds import admit, may_clear
-from gainset.engine.utility.structures import Arena
 from gainset.model.arrays import Array
+
+
+@step
+def choose_columns(rules: Rules, bar: Bar, scratch: Scratch, state: Any) -> tuple[int, int, int]:
+    """Put the columns worth keeping in `pairs`. Count passengers, branches and all of them."""
+    passengers = branches = kept = 0
+    for at in range(state.touched):
+        column = scratch.touched[at]
+        tally = scratch.tallies[column]
+        tally.renamed = -1
+        if column == state.column or tally.support < rules.min_support:
+            continue
+        if not may_clear(bar, tally.bound, state.length + 1):
+            continue
+        pair = scratch.pairs[kept]
+        pair.index = column
+        kept += 1
+        if column < state.column:
+            pair.key = PASSENGER_KEY
+            passengers += 1
+        elif tally.support == state.support:
+            pair.key = FREE_KEY
+        else:
+            pair.key = tally.bound
+            branches += 1
+    return passengers, branches, kept
 
 
 @step
@@ -45,15 +72,3 @@ def choose_children(columns: Array, first: int, stop: int, bar: Bar, frame: Any)
         else:
             column.bound = -1
     frame.children, frame.occurrences, frame.next, frame.stride = children, end, 0, 1
-
-
-@step
-def index_occurrences(arena: Arena, first_row: int, stop_row: int, columns: Array) -> None:
-    for number in range(first_row, stop_row):
-        row = arena.rows[number]
-        for entry in range(signed(row.start), signed(row.stop)):
-            column = columns[arena.entries[unsigned(entry)].column]
-            if column.bound >= 0:
-                occurrence = arena.occurrences[column.stop]
-                occurrence.row, occurrence.entry = number, entry
-                column.stop += 1

@@ -1,29 +1,17 @@
-"""Step 1 of opening a child: add up what each later column would bring to it."""
+"""Adds up what each later column would bring to a child."""
 
 from typing import Any
 
-from gainset.engine.jit import prefetch, signed, step, unsigned
+from gainset.engine.jit import signed, step, unsigned
+from gainset.engine.tree.occurrences import clear_tallies, look_ahead
+from gainset.engine.tree.structures import Arena, Rules, Scratch
 from gainset.engine.utility.bounds import best_addition
-from gainset.engine.utility.structures import Arena, Rules, Scratch
-
-
-@step
-def look_ahead(node: Arena, at: int, stop: int) -> None:
-    """A branch's rows lie scattered in memory, so ask early for those that come soon."""
-    occurrence = node.occurrences[unsigned(min(at + 8, stop - 1))]
-    entry = signed(occurrence.entry)
-    prefetch(node.rows, signed(occurrence.row))
-    prefetch(node.entries, entry)
-    prefetch(node.entries, entry + 5)
-    prefetch(node.entries, entry + 10)
 
 
 @step
 def tally_child(parent: Arena, branch: Any, rules: Rules, scratch: Scratch, state: Any) -> None:
     entries, tallies = parent.entries, scratch.tallies
-    for at in range(state.touched):
-        tally = tallies[scratch.touched[at]]
-        tally.support = tally.utility = tally.bound = 0
+    clear_tallies(scratch, state)
 
     slots, needed = rules.max_length - state.length, rules.min_length - state.length
     support = utility = touched = scanned = 0

@@ -5,26 +5,21 @@ from typing import Any
 from gainset.engine.batches import Batch
 from gainset.engine.collectors import Bar
 from gainset.engine.jit import kernel, step
-from gainset.engine.utility.bounds import may_clear
-from gainset.engine.utility.branching import bound_branches, choose_children, index_occurrences
-from gainset.engine.utility.listing import begin_listing, list_next
-from gainset.engine.utility.projection import (
-    choose_columns,
-    copy_narrow_rows,
-    copy_wide_rows,
-    rename_columns,
-)
-from gainset.engine.utility.structures import (
+from gainset.engine.tree.listing import begin_listing, list_next
+from gainset.engine.tree.occurrences import index_occurrences
+from gainset.engine.tree.projection import begin_node, project
+from gainset.engine.tree.structures import (
     BUILD,
     CHOOSE,
     DONE,
     GROW,
     LIST,
-    WORD,
     Arena,
     Rules,
     Scratch,
 )
+from gainset.engine.utility.bounds import may_clear
+from gainset.engine.utility.branching import bound_branches, choose_children, choose_columns
 from gainset.engine.utility.tally import is_shadowed, tally_child
 from gainset.model.arrays import Array
 
@@ -93,33 +88,19 @@ def _build_child(
     if branches == 0:
         return CHOOSE
 
-    above, frame = frames[state.depth], frames[state.depth + 1]
-    stacked = state.depth > 0
-    frame.rows = first_row = above.rows * stacked
-    frame.entries, frame.occurrences = above.entries * stacked, above.occurrences * stacked
-    frame.first_column = above.columns * stacked
-    frame.columns, frame.length = frame.first_column + kept, state.length
-    if (
-        frame.rows + state.rows > len(own.rows)
-        or frame.entries + state.scanned > len(own.entries)
-        or frame.columns > len(own.columns)
-        or frame.occurrences + state.scanned > len(own.occurrences)
-    ):
+    if not begin_node(own, frames, kept, state):
         return GROW
 
-    old_columns = parent.columns[above.first_column :]
-    branch, columns = old_columns[state.column], own.columns[frame.first_column : frame.columns]
-    rename_columns(old_columns, columns, scratch)
-    if kept <= WORD:
-        copy_narrow_rows(parent, branch, own, frame, passengers, branches, rules, scratch, state)
-    else:
-        copy_wide_rows(parent, branch, own, frame, passengers, branches, rules, scratch, state)
-    slots = rules.max_length - state.length - 1
-    bound_branches(own.rows[first_row : frame.rows], own.entries, columns, slots, scratch.largest)
+    project(parent, own, frames, passengers, branches, rules, scratch, state)
+    frame = frames[state.depth + 1]
+    rows, columns = (
+        own.rows[frame.first_row : frame.rows],
+        own.columns[frame.first_column : frame.columns],
+    )
+    bound_branches(rows, own.entries, columns, rules.max_length - state.length - 1, scratch.largest)
     choose_children(columns, passengers, passengers + branches, bar, frame)
     if frame.children:
-        index_occurrences(own, first_row, frame.rows, columns)
-        frame.share = above.share / frame.children
+        index_occurrences(own, frame.first_row, frame.rows, columns)
+        frame.share = frames[state.depth].share / frame.children
         state.depth += 1
-    state.work -= 2 * state.scanned + 8 * kept
     return CHOOSE

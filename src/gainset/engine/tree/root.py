@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainset.engine.jit import kernel, unsigned
-from gainset.engine.utility.structures import FRAME, Arena, new_arena
+from gainset.engine.tree.structures import FRAME, Arena, new_arena
 from gainset.model.arrays import Array
 
 _JOINS, _TARGET, _EXCLUDED = range(3)
@@ -21,6 +21,7 @@ class Source(NamedTuple):
     rows: Array
     target: Array
     excluded: Array
+    outcomes: Array | None = None
 
 
 def source_node(source: Source) -> tuple[Arena, Array, int]:
@@ -36,6 +37,9 @@ def source_node(source: Source) -> tuple[Arena, Array, int]:
     roles[source.target] = _TARGET
     _copy_rows(source.starts, source.items, source.values, source.rows, roles, arena)
 
+    if source.outcomes is not None:
+        arena.rows["outcome"] = source.outcomes[source.rows]
+    arena.columns["bound"] = 0
     arena.columns["item"] = np.arange(-1, source.item_count, dtype=np.int32)
     arena.columns[0] = (2**63 - 1, source.target[-1] if len(source.target) else -1, 0, rows, 0)
     frame = np.zeros(1, FRAME)
@@ -65,5 +69,5 @@ def _copy_rows(
             target_utility += value * (roles[item] == _TARGET)
         arena.entries[first].column, arena.entries[first].value = 0, target_utility
         row, occurrence = arena.rows[number], arena.occurrences[number]
-        row.start, row.stop, row.weight, row.base = first, end, 1, 0
+        row.start, row.stop, row.weight, row.base, row.outcome = first, end, 1, 0, 0
         occurrence.row, occurrence.entry = number, first

@@ -21,6 +21,7 @@ ROW = np.dtype(
         ("stop", "u4"),
         ("weight", "i8"),  # The transactions merged into it.
         ("base", "i8"),  # The path's utility in them.
+        ("outcome", "i8"),  # Their outcomes, where values are costs.
     ]
 )
 ENTRY = np.dtype([("column", "u4"), ("value", "i8")])
@@ -40,6 +41,7 @@ FRAME = np.dtype(
         ("entries", "i8"),
         ("columns", "i8"),
         ("occurrences", "i8"),
+        ("first_row", "i8"),
         ("first_column", "i8"),
         ("length", "i8"),  # Of the path.
         ("next", "i8"),  # The children left to open are range(next, children, stride).
@@ -64,9 +66,9 @@ STATE = np.dtype(
         for name in (
             *("phase", "depth", "work", "found", "nodes"),
             # The child being opened: which it is, and what its tally gave.
-            *("column", "length", "support", "utility", "touched", "scanned", "rows"),
+            *("column", "length", "support", "utility", "outcome", "touched", "scanned", "rows"),
             # The listing of its free subsets.
-            *("free", "gainers", "picked", "candidate", "listed_utility"),
+            *("free", "gainers", "picked", "candidate", "listed_utility", "floor", "longest"),
         )
     ]
 )
@@ -90,6 +92,7 @@ class Scratch(NamedTuple):
     touched: Array  # The columns that have a tally.
     pairs: Array  # For sorting.
     largest: Array  # A row's few largest values.
+    means: Array  # A mean and a weight for each row of a branch.
     values: Array  # One row's values by new column,
     words: Array  # which columns those are, as bits,
     summary: Array  # and which words are in use, as bits.

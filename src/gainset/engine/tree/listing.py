@@ -1,4 +1,4 @@
-"""Step 2: list the child's own itemsets, which are its path with any subset of the free items.
+"""Lists a child's own itemsets, which are its path with any subset of the free items.
 
 The free items are ranked by gain, then by item. The best way to complete a subset is then a run of
 the next ones, so one comparison with the bar settles a whole family of subsets, ties included.
@@ -10,7 +10,7 @@ from gainset.engine.batches import SUPPORT, UTILITY, Batch
 from gainset.engine.collectors import Bar
 from gainset.engine.jit import step, unsigned
 from gainset.engine.sorting import sort_pairs
-from gainset.engine.utility.structures import Rules, Scratch
+from gainset.engine.tree.structures import Rules, Scratch
 from gainset.model.arrays import Array
 
 

@@ -1,48 +1,60 @@
-"""Step 3: write the child's own rows, with only the columns that can still matter."""
+"""Writes a child's own rows, with only the columns that can still matter."""
 
 from typing import Any
 
-from gainset.engine.collectors import Bar
 from gainset.engine.jit import bit_count, lowest_bit, signed, step, unsigned
 from gainset.engine.sorting import sort_pairs
-from gainset.engine.utility.bounds import may_clear
-from gainset.engine.utility.structures import WORD, Arena, Rules, Scratch
-from gainset.engine.utility.tally import look_ahead
+from gainset.engine.tree.occurrences import look_ahead
+from gainset.engine.tree.structures import WORD, Arena, Rules, Scratch
 from gainset.model.arrays import Array
 
-_PASSENGER_KEY, _FREE_KEY = -1, 2**63 - 1
+PASSENGER_KEY, FREE_KEY = -1, 2**63 - 1
 _HASH_FACTOR = 0x1E3779B97F4A7C15
 
 
 @step
-def choose_columns(rules: Rules, bar: Bar, scratch: Scratch, state: Any) -> tuple[int, int, int]:
-    """Put the columns worth keeping in `pairs`. Count passengers, branches and all of them."""
-    passengers = branches = kept = 0
-    for at in range(state.touched):
-        column = scratch.touched[at]
-        tally = scratch.tallies[column]
-        tally.renamed = -1
-        if column == state.column or tally.support < rules.min_support:
-            continue
-        if not may_clear(bar, tally.bound, state.length + 1):
-            continue
-        pair = scratch.pairs[kept]
-        pair.index = column
-        kept += 1
-        if column < state.column:
-            pair.key = _PASSENGER_KEY
-            passengers += 1
-        elif tally.support == state.support:
-            pair.key = _FREE_KEY
-        else:
-            pair.key = tally.bound
-            branches += 1
-    return passengers, branches, kept
+def begin_node(own: Arena, frames: Array, columns: int, state: Any) -> bool:
+    """Place the child on top of the arena, and say whether it is sure to fit."""
+    above, frame = frames[state.depth], frames[state.depth + 1]
+    stacked = state.depth > 0
+    frame.rows = frame.first_row = above.rows * stacked
+    frame.entries, frame.occurrences = above.entries * stacked, above.occurrences * stacked
+    frame.first_column = above.columns * stacked
+    frame.columns, frame.length = frame.first_column + columns, state.length
+    return bool(
+        frame.rows + state.rows <= len(own.rows)
+        and frame.entries + state.scanned <= len(own.entries)
+        and frame.columns <= len(own.columns)
+        and frame.occurrences + state.scanned <= len(own.occurrences)
+    )
 
 
 @step
-def rename_columns(old: Array, new: Array, scratch: Scratch) -> None:
-    """Number columns by ascending bound, so that the promising ones have little after them."""
+def project(
+    parent: Arena,
+    own: Arena,
+    frames: Array,
+    passengers: int,
+    branches: int,
+    rules: Rules,
+    scratch: Scratch,
+    state: Any,
+) -> None:
+    """Write the child's rows, with the columns that `pairs` names."""
+    frame = frames[state.depth + 1]
+    old = parent.columns[frames[state.depth].first_column :]
+    _rename_columns(old, own.columns[frame.first_column : frame.columns], scratch)
+    branch = old[state.column]
+    if frame.columns - frame.first_column <= WORD:
+        _copy_narrow_rows(parent, branch, own, frame, passengers, branches, rules, scratch, state)
+    else:
+        _copy_wide_rows(parent, branch, own, frame, passengers, branches, rules, scratch, state)
+    state.work -= 2 * state.scanned + 8 * (frame.columns - frame.first_column)
+
+
+@step
+def _rename_columns(old: Array, new: Array, scratch: Scratch) -> None:
+    """Number columns by ascending key, so that the promising ones have little after them."""
     sort_pairs(scratch.pairs, len(new))
     for number in range(len(new)):
         column = scratch.pairs[number].index
@@ -63,7 +75,7 @@ def _write_entries(entries: Array, at: int, mask: int, offset: int, values: Arra
 
 
 @step
-def copy_narrow_rows(
+def _copy_narrow_rows(
     parent: Arena,
     branch: Any,
     arena: Arena,
@@ -108,7 +120,7 @@ def copy_narrow_rows(
         if slot.mask == 0:
             slot.mask, slot.passengers, slot.row = key, mask & passenger_bits, rows
             new = arena.rows[rows]
-            new.start, new.weight, new.base = end, row.weight, base
+            new.start, new.weight, new.base, new.outcome = end, row.weight, base, row.outcome
             new.stop = end = _write_entries(arena.entries, end, mask, signed(0), values)
             rows += 1
             continue
@@ -116,6 +128,7 @@ def copy_narrow_rows(
         twin = arena.rows[slot.row]
         twin.weight += row.weight
         twin.base += base
+        twin.outcome += row.outcome
         first = signed(twin.stop) - bit_count(key)
         for entry in range(first, signed(twin.stop)):
             target = arena.entries[unsigned(entry)]
@@ -129,7 +142,7 @@ def copy_narrow_rows(
 
 
 @step
-def copy_wide_rows(
+def _copy_wide_rows(
     parent: Arena,
     branch: Any,
     arena: Arena,
@@ -170,7 +183,7 @@ def copy_wide_rows(
                 in_use &= in_use - 1
         if branches_on:
             new = arena.rows[rows]
-            new.start, new.stop, new.weight = first, end, row.weight
+            new.start, new.stop, new.weight, new.outcome = first, end, row.weight, row.outcome
             new.base = row.base + entries[occurrence.entry].value
             rows += 1
         else:

@@ -1,0 +1,95 @@
+"""Whether anything under a branch can be cheap enough, and good enough.
+
+An itemset under a branch lies in some of the branch's rows, of at least the minimum support, and
+costs no less in each. So its average is no lower than that of the cheapest such rows.
+"""
+
+from typing import Any, NamedTuple
+
+from gainset.engine.jit import signed, step
+from gainset.engine.tree.structures import Arena
+from gainset.model.arrays import Array
+
+_MEAN, _WEIGHT = range(2)
+_HALVINGS = 8
+_SLACK = 1e-9  # Far above float error, so that rounding can keep a branch but never lose one.
+
+
+class Limits(NamedTuple):
+    """The thresholds: as floats for the bounds, and by support as exact totals for the answer."""
+
+    max_cost: float
+    min_outcome: float
+    most_cost: Array
+    least_outcome: Array
+    cheapest_only: bool  # For the frontier: of the itemsets with the same rows, the cheapest.
+
+
+class Merit(NamedTuple):
+    """The last place that still counts: by average outcome, or by outcome per cost."""
+
+    outcome: int = 0
+    support: int = 0  # Zero while there is no such place.
+    length: int = 0
+    per_cost: float = 0.0
+
+
+@step
+def _may_average_at_most_zero(means: Array, count: int, least_weight: int) -> bool:
+    """Whether rows that weigh enough can have a mean of zero or less.
+
+    For any level, the rows under it, topped up to the weight at that level, bound the lowest sum.
+    Halving finds the level at which this bound is tight, and mostly decides long before.
+    """
+    low = high = size = 0.0
+    for row in range(count):
+        high = max(high, means[_MEAN, row])
+        size += abs(means[_MEAN, row]) * means[_WEIGHT, row]
+    level = 0.0
+    for _ in range(_HALVINGS):
+        weight = total = 0.0
+        for row in range(count):
+            under = means[_WEIGHT, row] * (means[_MEAN, row] <= level)
+            weight += under
+            total += under * means[_MEAN, row]
+        if weight >= least_weight and total <= 0:
+            return True
+        if total + level * (least_weight - weight) > _SLACK * size:
+            return False
+        low, high = (level, high) if weight < least_weight else (low, level)
+        level = (low + high) / 2
+    return True
+
+
+@step
+def is_promising(
+    node: Arena, branch: Any, min_support: int, limits: Limits, bar: Merit, means: Array
+) -> bool:
+    """Test in turn: cost against its limit, outcome against its own, and one against the other."""
+    outcome = (
+        max(limits.min_outcome, bar.outcome / bar.support) if bar.support else limits.min_outcome
+    )
+    tests = (
+        (1.0, 0.0, limits.max_cost),
+        (0.0, 1.0, -outcome),
+        (bar.per_cost * (1 - _SLACK), 1.0, 0.0 if bar.per_cost else 1e300),
+    )
+    count = signed(branch.stop) - signed(branch.start)
+    for per_cost, per_outcome, limit in tests:
+        if limit >= 1e300:
+            continue
+        total = 0.0
+        for at in range(count):
+            occurrence = node.occurrences[branch.start + at]
+            row = node.rows[occurrence.row]
+            cost = -(row.base + node.entries[occurrence.entry].value)
+            excess = (
+                per_cost * cost
+                - per_outcome * row.outcome
+                - (limit + abs(limit) * _SLACK) * row.weight
+            )
+            means[_MEAN, at], means[_WEIGHT, at] = excess / row.weight, row.weight
+            total += excess
+        if total > 0 and not _may_average_at_most_zero(means, count, min_support):
+            return False
+    return True

@@ -1,0 +1,1 @@
+"""The tree of projected transactions that the utility and cost searches both walk."""

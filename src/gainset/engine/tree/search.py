@@ -1,0 +1,128 @@
+"""Drives a walk: owns its arrays, grows them, and splits its work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from gainset.engine import scheduler
+from gainset.engine.batches import Batch, empty_batch
+from gainset.engine.collectors import LARGEST_BATCH, Collector
+from gainset.engine.frames import remaining_share, split_frames
+from gainset.engine.sorting import PAIR
+from gainset.engine.tree import structures as s
+from gainset.engine.tree.root import Source, source_node
+from gainset.engine.tree.structures import Arena, Rules, Scratch
+from gainset.model.arrays import Array
+from gainset.model.progress import Budget
+
+
+@dataclass(frozen=True)
+class Walker:
+    """A kernel that walks the tree, and the scores that it gives an itemset."""
+
+    walk: Callable[..., None]
+    rules: Rules
+    scores: int = 2
+    extras: tuple[Any, ...] = ()  # The kernel's further arguments.
+
+
+class TreeSearch:
+    """The search of some branches of one shared node."""
+
+    def __init__(self, walker: Walker, shared: Arena, frames: Array, path: Array) -> None:
+        self.walker, self.shared, self.path = walker, shared, path
+        self.frames = np.zeros(len(path) + 1, s.FRAME)
+        self.frames[: len(frames)] = frames
+        self.own = s.new_arena(0, 0, 0, 0)
+        self._states = np.zeros(1, s.STATE)
+        self.state["depth"] = len(frames) - 1
+        self.scratch = _new_scratch(int(frames[0]["columns"]), len(shared.rows), len(path))
+        self._found = empty_batch(LARGEST_BATCH, 16 * LARGEST_BATCH + len(path), walker.scores)
+
+    @classmethod
+    def at_root(cls, walker: Walker, source: Source, bar: Any) -> Self:
+        """A search that has tallied the root, and done nothing else."""
+        arena, frame, longest = source_node(source)
+        path = np.zeros(max(longest, len(source.target)) + 2, np.int32)
+        path[1 : len(source.target) + 1] = source.target
+        search = cls(walker, arena, frame, path)
+        search.advance(bar, 1, work=1)
+        return search
+
+    def below_root(self, collector: Collector, budget: Budget) -> Self:
+        """Collect the root's own itemsets, and return the search of all that lies below it."""
+        state = self.state
+        while state["phase"] == s.LIST and not (collector.full or budget.spent):
+            collector.add(self.advance(collector.bar, collector.batch_size, scheduler.TURN))
+            budget.report(0, collector.count)
+        # The listing cannot have run on past the root, as the arena is empty until it first grows.
+        while state["phase"] in (s.BUILD, s.GROW):
+            self.advance(collector.bar, 1, work=1)
+        # Threads share the root, and the source node is no longer needed.
+        return (
+            type(self)(self.walker, self.own, self.frames[1:2], self.path)
+            if state["depth"]
+            else self
+        )
+
+    @property
+    def state(self) -> Any:
+        return self._states[0]
+
+    @property
+    def done(self) -> bool:
+        return bool(self.state["phase"] == s.DONE)
+
+    @property
+    def remaining(self) -> float:
+        return remaining_share(self.frames[: self.state["depth"] + 1])
+
+    def advance(self, bar: Any, batch_size: int, work: int) -> Batch:
+        state = self.state
+        if state["phase"] == s.GROW:
+            room = (state["rows"], state["scanned"], state["touched"], state["scanned"])
+            self.own, state["phase"] = self._copy_own(state["depth"], room), s.BUILD
+        state["work"], state["found"] = work, 0
+        nodes = (self.shared, self.own, self.frames, self.path)
+        turn = (bar, self._found, batch_size, self.scratch, self._states)
+        self.walker.walk(*nodes, self.walker.rules, *turn, *self.walker.extras)
+        return self._found.head(state["found"]).copy()
+
+    def split(self) -> Self | None:
+        frames = split_frames(self.frames[: self.state["depth"] + 1])
+        if frames is None:
+            return None
+        half = type(self)(self.walker, self.shared, frames, self.path.copy())
+        half.own = self._copy_own(len(frames) - 1, (0, 0, 0, 0))
+        return half
+
+    def _copy_own(self, depth: int, room: tuple[int, int, int, int]) -> Arena:
+        """Our nodes down to `depth` in a new arena, with more than this much room after them."""
+        used = [int(self.frames[depth][name]) if depth else 0 for name in Arena._fields]
+        sizes = (
+            max(2 * (n + more), len(old), 1 << 14)
+            for n, more, old in zip(used, room, self.own, strict=True)
+        )
+        arena = s.new_arena(*sizes)
+        for new, old, count in zip(arena, self.own, used, strict=True):
+            new[:count].view(np.uint8)[:] = old[:count].view(np.uint8)
+        return arena
+
+
+def _new_scratch(columns: int, rows: int, longest: int) -> Scratch:
+    return Scratch(
+        tallies=np.zeros(columns, s.TALLY),
+        touched=np.empty(columns + 1, np.uint32),
+        pairs=np.empty(columns + longest, PAIR),
+        largest=np.empty(longest, np.int64),
+        means=np.empty((2, rows)),
+        values=np.empty(columns + 1, np.int64),
+        words=np.zeros(columns // s.WORD + 1, np.int64),
+        summary=np.zeros(columns // s.WORD**2 + 1, np.int64),
+        table=np.empty(4 * rows + 4, s.SLOT),
+        free=np.empty(longest + 1, s.FREE),
+        members=np.empty(longest, np.int32),
+        taken=np.empty(longest, np.bool_),
+    )

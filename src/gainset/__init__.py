@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gainset.formats.conversion import convert as convert
     from gainset.formats.reader import read as read
+    from gainset.learn.classifier import PatternClassifier as PatternClassifier
+    from gainset.learn.dictionary import ItemsetDictionary as ItemsetDictionary
+    from gainset.learn.gain_patterns import GainPatterns as GainPatterns
     from gainset.mining.bundles import bundles as bundles
     from gainset.mining.evidence import explain as explain
     from gainset.mining.evidence import measures as measures
@@ -25,8 +28,11 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that the command starts without NumPy, Numba or Polars.
 _HOMES = {
+    "GainPatterns": "learn.gain_patterns",
     "InputError": "model.errors",
+    "ItemsetDictionary": "learn.dictionary",
     "Itemsets": "model.itemsets",
+    "PatternClassifier": "learn.classifier",
     "PatternIndex": "mining.index",
     "Table": "model.tables",
     "Transactions": "model.transactions",

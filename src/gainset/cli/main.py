@@ -20,6 +20,8 @@ _COMMANDS = {  # Each with the module that holds it.
     "explain": "itemsets",
     "rules": "itemsets",
     "low-cost": "low_cost",
+    "patterns": "patterns",
+    "dictionary": "dictionary",
     "index": "index",
     "query": "index",
     "convert": "data",

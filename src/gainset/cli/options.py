@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 CUT_SHORT = 3
 _INPUT_FILES = ("file", "names", "profits", "score_on", "model")
+_SIDE_OUTPUTS = ("save", "codes", "assignments")
 
 
 def option(help: str, metavar: str | None = None, *flags: str, panel: str | None = None) -> Any:
@@ -64,10 +65,13 @@ class TableFile:
     def options(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "file"}
 
+    def inputs(self) -> list[str | None]:
+        return [getattr(self, name, None) for name in _INPUT_FILES]
+
     def check_output(self, output: str | None) -> None:
         from gainset.formats.files import check_output
 
-        check_output(output, [getattr(self, name, None) for name in _INPUT_FILES])
+        check_output(output, self.inputs())
 
 
 @dataclass
@@ -170,6 +174,19 @@ class Output:
             raise typer.Exit(CUT_SHORT)
 
 
+def side_output(path: str | None, source: TableFile) -> Callable[[Callable[[], "Table"]], None]:
+    """Check now the path for a second table, and return what writes that table, if it is wanted."""
+    if path is not None:
+        Output(path).check(source.inputs())
+
+    def write(make: Callable[[], "Table"]) -> None:
+        if path is not None:
+            (table := make()).write(path)
+            say(f"Wrote {len(table):,} rows to {path}.")
+
+    return write
+
+
 def with_option_groups(command: Callable[..., "Table | None"]) -> Callable[..., None]:
     """Spread a command's groups into options. A command that returns a result gains `Output`."""
     signature = inspect.signature(command, eval_str=False)
@@ -193,8 +210,9 @@ def with_option_groups(command: Callable[..., "Table | None"]) -> Callable[..., 
         inputs = [values.get(name) for name in _INPUT_FILES]
         filled = {name: gather(group, values) for name, group in groups.items()}
         output = gather(Output, values) if shows else None
+        written = [values.get(name) for name in _SIDE_OUTPUTS]
         if output:
-            output.check(inputs)
+            output.check(inputs + written)
         with progress_bar():
             result = command(**filled, **values)
         if output and result is not None:

@@ -1,11 +1,14 @@
 """SPMF's command line. An algorithm's name selects a problem, and our engine solves it."""
 
+import functools
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import gainset
+from gainset.cli.options import option
 from gainset.cli.terminal import closed_pipe_ends_quietly, say
 from gainset.model.errors import InputError, suggestion
 
@@ -17,6 +20,25 @@ class _Problem:
     parameters: tuple[str, ...] = ("min_utility",)
     fields: tuple[str, ...] = ("utility",)
     closed: bool = False
+
+
+_thuisl = functools.partial(option, panel="For THUIsl")
+
+
+@dataclass
+class Thuisl:
+    """Named as in SPMF, and in capitals where it has them."""
+
+    B: Annotated[
+        str | None, _thuisl("Bins; -1 chooses. Wins over the file's.", "N", "--B", "-B")
+    ] = None
+    L: Annotated[str | None, _thuisl("The most items, or all.", "N", "--L", "-L")] = None
+    G: Annotated[str | None, _thuisl("The gain to exceed.", "X", "--G", "-G")] = None
+    topK: Annotated[str | None, _thuisl("How many to find, by utility.", "N", "--topK")] = None
+    fsK: Annotated[str | None, _thuisl("How many to keep, by gain.", "N", "--fsK")] = None
+    modelTest: Annotated[bool, _thuisl("Only transform the test file.", None, "--modelTest")] = (
+        False
+    )
 
 
 _PROBLEMS = {
@@ -33,13 +55,22 @@ _PROBLEMS = {
 
 
 def run(
-    algorithm: Annotated[str, typer.Argument(metavar="ALGORITHM", help=f"{', '.join(_PROBLEMS)}.")],
+    algorithm: Annotated[
+        str, typer.Argument(metavar="ALGORITHM", help=f"{', '.join(_PROBLEMS)}; or THUIsl CONFIG.")
+    ],
     arguments: Annotated[list[str], typer.Argument(metavar="IN OUT PARAMETER...")],
+    thuisl: Thuisl,
 ) -> None:
     """Take SPMF's arguments and write SPMF's lines."""
     from gainset.formats.files import check_output, whole_file
     from gainset.formats.spmf_output import write_spmf
 
+    settings = {key: str(value) for key, value in vars(thuisl).items() if value}
+    if algorithm.casefold() == "thuisl":
+        _run_thuisl(arguments, settings)
+        return
+    if settings:
+        raise InputError(f"--{next(iter(settings))} is only for THUIsl.")
     name = next((known for known in _PROBLEMS if known.casefold() == algorithm.casefold()), None)
     if name is None:
         hint = suggestion(algorithm, _PROBLEMS) or f" Choose from {', '.join(_PROBLEMS)}."
@@ -70,6 +101,16 @@ def run(
     with closed_pipe_ends_quietly(), whole_file(output) as stream:
         write_spmf(result, stream, problem.fields, by_name=True)
     say(f"Wrote {len(result):,} itemsets to {output}.", *result.notes)
+
+
+def _run_thuisl(arguments: list[str], settings: dict[str, str]) -> None:
+    from gainset.learn.thuisl_files import run_thuisl
+
+    config, *pairs = arguments
+    if not all("=" in pair for pair in pairs):
+        raise InputError("Run it as: gainset run THUIsl CONFIG, with options such as --L 2 or L=2.")
+    written = run_thuisl(Path(config), dict(pair.split("=", 1) for pair in pairs) | settings)
+    say(*(f"Wrote {path}." for path in written))
 
 
 def _parameter(key: str, text: str) -> Any:

@@ -42,6 +42,11 @@ def step(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], compiled)
 
 
+def slicer(function: Callable[P, R]) -> Callable[P, R]:
+    """A step that returns part of an array, which Numba allows only if it is pasted in."""
+    return cast(Callable[P, R], numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def _lowest_bit(context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))

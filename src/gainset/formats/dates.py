@@ -73,7 +73,7 @@ def times_of(column: pl.Series, grid: Grid, order: str | None) -> Array:
         and serial.null_count() == text.null_count()
         and serial.is_between(20_000, 80_000).all()
     ):
-        seconds = pl.duration(seconds=(serial * 86_400).round().cast(pl.Int64))
+        seconds = pl.duration(seconds=(pl.lit(serial) * 86_400).round().cast(pl.Int64))
         return coded.spread(
             pl.select(_SPREADSHEET_EPOCH + seconds).to_series().to_numpy().astype("datetime64[s]"),
             "NaT",

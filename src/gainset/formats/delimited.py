@@ -59,7 +59,7 @@ def read_delimited(file: File, has_header: bool, separator: str = "") -> Grid:
     text = file.content if b"\n" in file.content else file.content.replace(b"\r", b"\n")
     rows = first_rows(text, separator)
     declared = int(bool(re.match(rb'"?sep=', text)))
-    top = declared + header_row(rows[declared:])
+    top = declared + header_row(rows[declared:], has_header)
     if top >= len(rows):
         raise InputError(f"{file.name} holds no table. Check that it is the right file.")
     width = (

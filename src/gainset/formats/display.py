@@ -2,13 +2,16 @@
 
 import html
 import math
+import operator
 import re
 import textwrap
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from gainset.model.amounts import Amounts, spell
+from gainset.model.arrays import objects
 from gainset.model.errors import printable
 from gainset.model.tables import Column, Lists, Table
 
@@ -21,13 +24,11 @@ def _number(value: float, name: str) -> str:
         return ""
     if _SHARES.search(name):
         return f"{value:+.0%}" if name in ("change", "trend") else f"{value:.1%}"
-    return (
-        f"{value:,.2f}"
-        if abs(value) >= 1 or not value
-        else f"{value:.3f}"
-        if abs(value) >= 0.01
-        else f"{value:.2g}"
-    )
+    if name.startswith("weight"):
+        return f"{value:+.2f}"
+    if abs(value) >= 1 or not value:
+        return f"{value:,.2f}"
+    return f"{value:.3f}" if abs(value) >= 0.01 else f"{value:.2g}"
 
 
 def cells_of(name: str, column: Column) -> list[str]:
@@ -39,9 +40,8 @@ def cells_of(name: str, column: Column) -> list[str]:
         return [spell(amount, scale) for amount in units.tolist()]
     if isinstance(column, Lists):
         if column.catalog is not None:
-            return [
-                printable(" + ".join(row)) for row in column.tolist(column.catalog.distinct_names)
-            ]
+            rows = column.tolist(column.catalog.distinct_names)
+            return [printable(column.catalog.joiner.join(row)) for row in rows]
         return [
             printable(" / ".join(cells_of(name, column.row(row)))) for row in range(len(column))
         ]
@@ -78,8 +78,37 @@ def heading(name: str) -> str:
     return name.replace("_", " ")
 
 
+def as_hierarchy(atoms: Table) -> Table:
+    """A dictionary's highest atoms, the most common first, each with its parts below it."""
+    rows, branches = [], []
+
+    def walk(row: int, lead: str, branch: str) -> None:
+        rows.append(row)
+        branches.append(lead + branch)
+        below = [places[part] for part in parts[row] if part in places]
+        lead += {"├ ": "│ ", "└ ": "  "}.get(branch, "")
+        for part in below:
+            walk(part, lead, "└ " if part == below[-1] else "├ ")
+
+    places = {atom: row for row, atom in enumerate(atoms.numbers("atom").tolist())}
+    parts = cast(Lists, atoms.columns["parts"]).tolist()
+    inner = {places.get(part) for row in parts for part in row}
+    for row in np.argsort(-atoms.numbers("support"), kind="stable").tolist():
+        if row not in inner:
+            walk(row, "", "")
+    tree = atoms[np.array(rows, np.int64)]
+    items = objects(list(map(operator.add, branches, cells_of("items", tree.columns["items"]))))
+    kept = {
+        name: column
+        for name, column in tree.columns.items()
+        if name not in ("items", "parts", "layer_loss")
+    }
+    return Table(atoms.title, kept | {"items": items})
+
+
 def text_lines(table: Table, width: int | None = None) -> Iterator[str]:
     """Aligned columns. With a width, the last column wraps."""
+    table = as_hierarchy(table) if table.kind == "dictionary" else table
     names = shown_columns(table)
     widths = [len(name) for name in names]
     for start in range(0, max(len(table), 1), _ROWS_AT_A_TIME):

@@ -55,12 +55,13 @@ class Grid:
         return InputError(f"{self.source}, {self.place(row)}, column {column!r}: {problem}")
 
 
-def header_row(rows: Sequence[Sequence[str]]) -> int:
+def header_row(rows: Sequence[Sequence[str]], has_header: bool) -> int:
     """The first row that is about as full as the fullest. Those above it are titles."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     used = sorted(count for count in filled if count) or [0]
     typical = used[len(used) * 3 // 4]
     enough = typical if typical <= 3 else typical * 0.6
+    enough = enough if has_header else min(enough, 2)  # A row of data may have blanks.
     return next((at for at, count in enumerate(filled) if count and count >= enough), 0)
 
 

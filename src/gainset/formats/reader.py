@@ -69,10 +69,11 @@ def _holds_baskets(file: File, options: dict[str, Any]) -> bool:
         for row in first_rows(file.content, separator or " ")
         if (cells := list(filter(None, row)))
     ]
-    if rows[:1] == [["items"]] or any(len(row) > 1 and is_known_header(row) for row in rows[:20]):
-        return False
     widths = [len(row) for row in rows]
-    return not separator or max(map(widths.count, widths), default=0) < 0.8 * len(widths)
+    uneven = max(map(widths.count, widths), default=0) < 0.8 * len(widths)
+    if any(len(row) > 1 and is_known_header(row) for row in rows[:20]):
+        return uneven and not separator  # Sentences may hold any word.
+    return rows[:1] != [["items"]] and (uneven or not separator)
 
 
 def _from_grid(grid: "Grid", options: dict[str, Any]) -> Transactions:

@@ -92,7 +92,7 @@ def _excel(file: File, sheet: str | None, has_header: bool) -> Grid:
         raise InputError(f"{file.name}: the sheet {name!r} is empty. Choose another --sheet.")
 
     rows = cells.head(SAMPLE_ROWS).fill_null("").rows()
-    top = header_row(rows)
+    top = header_row(rows, has_header)
     body = cells.slice(top + has_header)
     body.columns = name_columns(rows[top], cells.width, has_header)
     return Grid(

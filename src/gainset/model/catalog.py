@@ -20,6 +20,7 @@ class Catalog:
 
     labels: Array  # Integers, or else text.
     names: Array | None = None
+    joiner: str = " + "  # Between the items of a set, for a person.
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -30,7 +30,7 @@ class Lists:
     catalog: Catalog | None = None
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[int]], catalog: Catalog | None = None) -> "Lists":
+    def of(cls, rows: Sequence[Sequence[int] | Array], catalog: Catalog | None = None) -> "Lists":
         starts = starts_from(np.array([len(row) for row in rows], np.int64))
         return cls(starts, np.fromiter(chain.from_iterable(rows), np.int32), catalog)
 

@@ -1,0 +1,257 @@
+"""A logistic model on a few readable patterns."""
+
+import json
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from gainset.formats.display import preview
+from gainset.formats.files import whole_file
+from gainset.formats.options import PathLike
+from gainset.learn.features import Condition, features_like, fired, learn_features, pattern_lists
+from gainset.learn.gain_patterns import GainPatterns, accepts_tables
+from gainset.learn.logistic import probabilities
+from gainset.learn.selection import select
+from gainset.model.arrays import Array, objects
+from gainset.model.errors import InputError, whole_number
+from gainset.model.itemsets import Itemsets
+from gainset.model.tables import Column
+
+FORMAT, VERSION = "gainset pattern classifier", 1
+
+
+class PatternClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier that a person can read whole: `print` it, or see `itemsets_`.
+
+    selection: "residual" picks each pattern for what it adds to the others; "published" is
+        THUIsl's ranking, as in `GainPatterns`.
+    max_patterns, max_length: the most patterns, and the most conditions in one.
+    categorical: numeric columns to take as levels, by name or position.
+    random_state: seeds the validation folds.
+    """
+
+    def __init__(
+        self,
+        *,
+        selection: str = "residual",
+        max_patterns: int = 40,
+        max_length: int = 3,
+        categorical: Iterable[str | int] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.selection = selection
+        self.max_patterns = max_patterns
+        self.max_length = max_length
+        self.categorical = categorical
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        return accepts_tables(super().__sklearn_tags__())
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if self.selection not in ("residual", "published"):
+            raise InputError(
+                f"selection must be 'residual' or 'published', not {self.selection!r}."
+            )
+        most, longest = (
+            whole_number(self.max_patterns, "max_patterns"),
+            whole_number(self.max_length, "max_length"),
+        )
+        features, classes = learn_features(self, X, y, self.categorical)
+        if self.selection == "published":
+            # The ranking is given more patterns than it may keep, so that gain has a say.
+            ranking = GainPatterns(
+                bins=5,
+                max_length=longest,
+                top_k=10 * most,
+                n_patterns=most,
+                categorical=self.categorical,
+            )
+            patterns, self.ridge_ = ranking.fit(X, classes).patterns_, 1.0
+        else:
+            with threadpool_limits(1, "blas"):  # The matrices are too small to share out.
+                patterns, self.ridge_ = select(features, classes, most, longest, self.random_state)
+
+        # A column of zeros lets a model without patterns be fitted too.
+        design = np.column_stack([fired(patterns, features), np.zeros(len(classes))])
+        model = LogisticRegression(C=1 / self.ridge_, solver="newton-cg", max_iter=500).fit(
+            design, classes
+        )
+        order = np.argsort(-np.abs(model.coef_[:, :-1]).max(axis=0), kind="stable")
+        self.patterns_ = [patterns[at] for at in order]
+        self.coef_, self.intercept_ = model.coef_[:, order], model.intercept_
+        self.supports_ = design.sum(axis=0).astype(np.int64)[order]
+        return self
+
+    def _margins(self, X: Any) -> Array:
+        check_is_fitted(self)
+        margins: Array = (
+            fired(self.patterns_, features_like(self, X)) @ self.coef_.T + self.intercept_
+        )
+        return margins
+
+    def decision_function(self, X: Any) -> Array:
+        margins = self._margins(X)
+        return margins[:, 0] if margins.shape[1] == 1 else margins
+
+    def predict_proba(self, X: Any) -> Array:
+        chances = probabilities(self._margins(X).T).T
+        return np.column_stack([1 - chances, chances]) if chances.shape[1] == 1 else chances
+
+    def predict(self, X: Any) -> Array:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[likeliest])
+
+    @property
+    def itemsets_(self) -> Itemsets:
+        """The patterns, with their weights in log-odds and their support in training."""
+        classes = self.classes_.tolist()
+        weights: dict[str, Column] = {
+            f"weight_{label}": row for label, row in zip(classes, self.coef_, strict=False)
+        }
+        binary = len(classes) == 2
+        start = ", ".join(f"{value:+.2f}" for value in self.intercept_)
+        return Itemsets(
+            f"Patterns for {classes[1]} against {classes[0]}"
+            if binary
+            else "Patterns for each class",
+            {
+                "items": pattern_lists(self.patterns_, self.columns_),
+                **({"weight": self.coef_[0]} if binary else weights),
+                "support": self.supports_,
+            },
+            notes=(
+                f"Start from {start}, and add the weight of each pattern that a row meets, to get "
+                "the log-odds.",
+            ),
+            facts={"classes": classes, "intercept": self.intercept_.tolist()},
+            kind="patterns",
+        )
+
+    def __str__(self) -> str:
+        return (
+            preview(self.itemsets_, len(self.patterns_), as_html=False)
+            if hasattr(self, "coef_")
+            else repr(self)
+        )
+
+    def explain(self, X: Any, row: int = 0) -> Itemsets:
+        """The patterns that one row of X meets. Their weights and the intercept give its score."""
+        chances = self.predict_proba(X)[row]
+        met: Array = fired(self.patterns_, features_like(self, X))[row]
+        return self.itemsets_[met].with_notes(
+            f"Predicted: {self.classes_[chances.argmax()]}, with probability {chances.max():.1%}."
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, with a format version."""
+        check_is_fitted(self)
+        patterns = [
+            {
+                "conditions": list(map(_condition_as_json, pattern)),
+                "weights": weights,
+                "support": support,
+            }
+            for pattern, weights, support in zip(
+                self.patterns_, self.coef_.T.tolist(), self.supports_.tolist(), strict=True
+            )
+        ]
+        document = {
+            "format": FORMAT,
+            "version": VERSION,
+            "parameters": self.get_params(),
+            "columns": self.columns_,
+            "numeric": self.numeric_,
+            "named_columns": hasattr(self, "feature_names_in_"),
+            "classes": self.classes_.tolist(),
+            "ridge": self.ridge_,
+            "intercept": self.intercept_.tolist(),
+            "patterns": patterns,
+        }
+        with whole_file(path) as stream:
+            stream.write(
+                json.dumps(
+                    document, indent=1, default=lambda value: np.asarray(value).tolist()
+                ).encode()
+                + b"\n"
+            )
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        try:
+            document = json.loads(Path(path).read_bytes())
+            if document["format"] != FORMAT or document["version"] <= VERSION:
+                return cls._from_document(document)
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        except (KeyError, TypeError, ValueError, IndexError):
+            raise InputError(
+                f"{path} is damaged, or is not a saved classifier. Save the model again."
+            ) from None
+        raise InputError(
+            f"{path} has format version {document['version']}, and this gainset reads up to "
+            f"{VERSION}. Upgrade gainset."
+        )
+
+    @classmethod
+    def _from_document(cls, document: dict[str, Any]) -> Self:
+        model, patterns = cls(**document["parameters"]), document["patterns"]
+        model.columns_, model.numeric_, model.ridge_ = (
+            document["columns"],
+            document["numeric"],
+            document["ridge"],
+        )
+        model.n_features_in_ = len(model.columns_)
+        if document["named_columns"]:
+            model.feature_names_in_ = objects(model.columns_)
+        model.classes_, model.intercept_ = (
+            np.array(document["classes"]),
+            np.array(document["intercept"], float),
+        )
+        model.patterns_ = [
+            tuple(map(_condition_from_json, pattern["conditions"])) for pattern in patterns
+        ]
+        outputs = 1 if len(model.classes_) == 2 else len(model.classes_)
+        model.coef_ = (
+            np.array([pattern["weights"] for pattern in patterns], float)
+            .reshape(len(patterns), outputs)
+            .T
+        )
+        model.supports_ = np.array([pattern["support"] for pattern in patterns], np.int64)
+        kinds_fit = all(
+            model.numeric_[c.column] == (c.levels is None)
+            for pattern in model.patterns_
+            for c in pattern
+        )
+        if not (
+            kinds_fit
+            and len(model.numeric_) == len(model.columns_)
+            and model.intercept_.shape == (outputs,)
+        ):
+            raise ValueError
+        return model
+
+
+def _condition_as_json(condition: Condition) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in vars(condition).items()
+        if value not in (None, math.inf, -math.inf)
+    }
+
+
+def _condition_from_json(fields: dict[str, Any]) -> Condition:
+    levels = tuple(map(str, fields["levels"])) if "levels" in fields else None
+    return Condition(
+        int(fields["column"]),
+        float(fields.get("low", "-inf")),
+        float(fields.get("high", "inf")),
+        levels,
+    )

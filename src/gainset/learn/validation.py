@@ -1,0 +1,77 @@
+"""A classifier put to use: its cross-validated scores, and its predictions for a file."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from gainset.formats.labelled import open_table, typed
+from gainset.formats.options import PathLike
+from gainset.learn.classifier import PatternClassifier
+from gainset.learn.features import features_like, fired
+from gainset.model.arrays import Array, objects, starts_from
+from gainset.model.errors import InputError
+from gainset.model.tables import Column, Lists, Table
+
+FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
+
+
+def plain_logistic_regression(features: pl.DataFrame) -> Any:
+    numeric = [column.name for column in features if column.dtype.is_numeric()]
+    columns = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numeric),
+        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+    )
+    return make_pipeline(columns, LogisticRegression(max_iter=2000))
+
+
+def compare(classifier: Any, features: pl.DataFrame, labels: Array) -> Table:
+    classes, counts = np.unique(labels, return_counts=True)
+    if counts.min() < FOLDS.n_splits:
+        raise InputError(
+            f"--cv needs {FOLDS.n_splits} rows of each class, and {classes[counts.argmin()]!r} has "
+            f"{counts.min()}."
+        )
+    models = {
+        "Patterns": classifier,
+        "Plain logistic regression": plain_logistic_regression(features),
+    }
+    scoring = {"auc": "roc_auc" if len(classes) == 2 else "roc_auc_ovr", "accuracy": "accuracy"}
+    runs = [
+        cross_validate(model, features, labels, cv=FOLDS, scoring=scoring, error_score="raise")
+        for model in models.values()
+    ]
+    scores: dict[str, Column] = {
+        name: np.array([run[f"test_{name}"].mean() for run in runs]) for name in scoring
+    }
+    return Table(
+        "Scores on held-out rows, over five folds", scores | {"model": objects(list(models))}
+    )
+
+
+def predictions(model: PatternClassifier, source: PathLike, options: dict[str, Any]) -> Table:
+    """A row for each of the file's: its class, the chance of each, and the patterns that fired."""
+    grid = open_table(source, options, by_position=all(name.isdecimal() for name in model.columns_))
+    headers = [grid.find(name, "model") for name in model.columns_]
+    frame = typed(
+        grid, headers, dict(zip(headers, model.numeric_, strict=True)), options.get("decimal")
+    )
+    frame.columns = model.columns_
+    chances, met = model.predict_proba(frame), fired(model.patterns_, features_like(model, frame))
+    names = objects([" & ".join(pattern) for pattern in model.itemsets_.lists.tolist()])
+    columns: dict[str, Column] = {
+        "row": np.arange(1, len(frame) + 1),
+        "prediction": objects(list(map(str, model.predict(frame)))),
+    }
+    columns |= {
+        f"probability_{label}": column
+        for label, column in zip(model.classes_, chances.T, strict=True)
+    }
+    columns["patterns"] = Lists(starts_from(met.sum(axis=1)), names[met.nonzero()[1]])
+    return Table(f"Predictions for {grid.source}", columns, kind="predictions")

@@ -9,7 +9,7 @@ import pytest
 from brute import B, parse, rows
 
 import gainset
-from gainset.mining.advice import advice
+from gainset.mining.advice import with_advice
 
 
 def test_bundles_equals_brute_force():
@@ -132,6 +132,9 @@ def test_rules_of_a_long_itemset_are_refused_or_limited():
 
 
 def test_advice():
+    def advice(result, target=None):
+        return list(with_advice(result, target).notes[len(result.notes) :])
+
     rng = random.Random(0)
     ordinary = [{f"p{item}": 5 for item in rng.sample(range(30), 3)} for _ in range(300)]
     assert advice(gainset.top_k(ordinary)) == []

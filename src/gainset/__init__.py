@@ -4,6 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gainset.forecasting.clusters import clusters as clusters
+    from gainset.forecasting.forecast import backtest as backtest
+    from gainset.forecasting.forecast import forecast as forecast
+    from gainset.forecasting.reshaping import reshape_adaptive as reshape_adaptive
+    from gainset.forecasting.reshaping import reshape_static as reshape_static
     from gainset.formats.conversion import convert as convert
     from gainset.formats.reader import read as read
     from gainset.learn.classifier import PatternClassifier as PatternClassifier
@@ -36,13 +41,18 @@ _HOMES = {
     "PatternIndex": "mining.index",
     "Table": "model.tables",
     "Transactions": "model.transactions",
+    "backtest": "forecasting.forecast",
     "bundles": "mining.bundles",
+    "clusters": "forecasting.clusters",
     "convert": "formats.conversion",
     "explain": "mining.evidence",
+    "forecast": "forecasting.forecast",
     "high_utility": "mining.utility",
     "low_cost": "mining.low_cost",
     "measures": "mining.evidence",
     "read": "formats.reader",
+    "reshape_adaptive": "forecasting.reshaping",
+    "reshape_static": "forecasting.reshaping",
     "rules": "mining.rules",
     "score": "mining.evidence",
     "top_k": "mining.utility",

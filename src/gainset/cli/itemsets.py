@@ -27,10 +27,10 @@ class Extras:
         return gainset.measures(result) if self.measures else result
 
 
-def _advised(result: "gainset.Itemsets", question: Question) -> "gainset.Itemsets":
-    from gainset.mining.advice import advice
+def advised(result: "gainset.Itemsets", question: Question) -> "gainset.Itemsets":
+    from gainset.mining.advice import with_advice
 
-    return result.with_notes(*advice(result, question.target))
+    return with_advice(result, question.target)
 
 
 def top(
@@ -45,7 +45,7 @@ def top(
     result = gainset.top_k(
         source.read(), k, min_utility=min_utility, closed=closed, **vars(question)
     )
-    return extras.apply(_advised(result, question), source)
+    return extras.apply(advised(result, question), source)
 
 
 def mine(
@@ -68,7 +68,7 @@ def bundles(
 ) -> "gainset.Itemsets":
     """List varied bundles of 2 to 4 items, each adding the most to those before it."""
     result = gainset.bundles(source.read(), k, min_utility=min_utility, **vars(question))
-    return extras.apply(_advised(result, question), source)
+    return extras.apply(advised(result, question), source)
 
 
 def explain(

@@ -22,6 +22,8 @@ _COMMANDS = {  # Each with the module that holds it.
     "low-cost": "low_cost",
     "patterns": "patterns",
     "dictionary": "dictionary",
+    "clusters": "forecast",
+    "forecast": "forecast",
     "index": "index",
     "query": "index",
     "convert": "data",

@@ -22,7 +22,11 @@ def near_copies(itemsets: Itemsets) -> int:
     )
 
 
-def advice(result: Itemsets, target: Items = None) -> list[str]:
+def with_advice(result: Itemsets, target: Items = None) -> Itemsets:
+    return result.with_notes(*_hints(result, target))
+
+
+def _hints(result: Itemsets, target: Items) -> list[str]:
     head, data = result[:_ROWS_LOOKED_AT], result.data
     if data is None or len(head) < _FEWEST_ROWS or len(data) < _FEWEST_TRANSACTIONS:
         return []

@@ -105,11 +105,7 @@ def _cover(data: Transactions, k: int, query: Query) -> Itemsets:
         },
         finished,
         tuple(notes),
-        {
-            "min_length": query.min_length,
-            "max_length": query.max_length,
-            "min_support": query.min_support,
-        },
+        query.limits,
         summary=data.summary,
         kind="bundles",
         data=data,

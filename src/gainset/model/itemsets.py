@@ -16,6 +16,7 @@ class Itemsets(Table):
 
     kind: str = "itemsets"
     data: Transactions | None = None  # What they were found in, if it is at hand.
+    history: Table | None = None  # Utility by period, where a result has it.
 
     @property
     def lists(self) -> Lists:

@@ -52,6 +52,10 @@ class Budget:
     def watched(self) -> bool:
         return self._watcher is not None
 
+    def renewed(self, task: str) -> "Budget":
+        """The same threads and length of time, for another task."""
+        return Budget(self.threads, self._seconds, task)
+
     def begin_stage(self, stage: int, stages: int) -> None:
         """Make later reports count as part `stage` (from 0) of `stages`."""
         self._stage = (stage, stages)

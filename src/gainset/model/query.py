@@ -44,6 +44,10 @@ class Query:
     budget: Budget
     wording: str  # The conditions, for a person.
 
+    @property
+    def limits(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in ("min_length", "max_length", "min_support")}
+
     @classmethod
     def on(
         cls,

@@ -1,0 +1,113 @@
+"""Tries each method on the last few windows, seeing only what came before each."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gainset.engine.collectors import Best
+from gainset.forecasting.reshaping import METHODS, Past, with_values
+from gainset.mining.bundles import with_bundle_defaults
+from gainset.mining.evidence import scores_on
+from gainset.mining.utility import ranked, search
+from gainset.model.arrays import Array, objects, row_sums
+from gainset.model.itemsets import Itemsets
+from gainset.model.progress import Budget
+from gainset.model.query import Options, Query
+from gainset.model.tables import Column, Table
+from gainset.model.transactions import Transactions
+
+_MEASURES = ("found", "captured", "predicted_over_actual")
+
+
+@dataclass(frozen=True)
+class Asking:
+    """One question, put to many versions of the data within one budget."""
+
+    k: int
+    options: Options
+    budget: Budget
+
+    def top(self, data: Transactions) -> Itemsets:
+        def ask(options: Options) -> Itemsets:
+            query = replace(Query.on(data, **options), budget=self.budget)
+            best = Best(query.floor, self.k + 1)
+            finished = search(data, query, best)
+            result = ranked(best.result(), self.k, finished, query, data.catalog, data.scale)
+            return replace(result, title=query.wording, facts=result.facts | query.limits)
+
+        return with_bundle_defaults(data, self.options, ask)
+
+    def predict(self, past: Past, *methods: str) -> Itemsets:
+        values = np.mean([METHODS[method](past) for method in methods], axis=0)
+        return self.top(with_values(past.data, values))
+
+
+def utilities_in(data: Transactions, itemsets: Itemsets) -> Array:
+    lists = itemsets.lists
+    return row_sums(lists.starts, scores_on(data, lists.starts, lists.values).by_entry)
+
+
+def run_backtest(whole: Past, asking: Asking, windows: int) -> Table:
+    """The methods, best first; `details` has each window. One cut short by time is left out."""
+    scores: dict[int, list[tuple[float, ...]]] = {}
+    for back in range(1, windows + 1):
+        start = whole.timeline.end - back * whole.horizon
+        ticks = whole.timeline.ticks(whole.data.require_times("a backtest"))
+        before = whole.data.take(np.flatnonzero(ticks < start))
+        window = whole.data.take(np.flatnonzero((start <= ticks) & (ticks < start + whole.horizon)))
+        if not (
+            before.positive_total and window.positive_total and len(best := asking.top(window))
+        ):
+            continue
+        past, predictions = Past(before, whole.timeline.until(start), whole.horizon), []
+        for number, method in enumerate(METHODS):
+            asking.budget.begin_stage((back - 1) * len(METHODS) + number, windows * len(METHODS))
+            if not asking.budget.spent:
+                predictions.append(asking.predict(past, method))
+        if asking.budget.spent:
+            break
+        scores[start] = list(_measure(predictions, best, window, asking.k))
+    return _tabled(scores, whole, asking)
+
+
+def _measure(
+    predictions: list[Itemsets], best: Itemsets, window: Transactions, k: int
+) -> Iterator[tuple[float, ...]]:
+    """A predicted itemset may be among the true top k though one window gives it little support."""
+    made: dict[tuple[Any, ...], float] = {}
+    for itemsets in (best, *predictions):
+        made |= zip(
+            itemsets.lists.tolist(), utilities_in(window, itemsets) / 10**window.scale, strict=True
+        )
+    truth = {items for items in sorted(made, key=lambda items: -made[items])[:k] if made[items] > 0}
+    for predicted in predictions:
+        itemsets_predicted = set(predicted.lists.tolist())
+        actual = math.fsum(made[items] for items in itemsets_predicted)
+        yield (
+            len(itemsets_predicted & truth) / len(truth),
+            actual / math.fsum(made[items] for items in truth),
+            predicted.numbers("utility").sum(dtype=float) / actual if actual > 0 else np.nan,
+        )
+
+
+def _tabled(scores: dict[int, list[tuple[float, ...]]], whole: Past, asking: Asking) -> Table:
+    cube = np.array(list(scores.values())).reshape(len(scores), len(METHODS), len(_MEASURES))
+    names = objects(list(METHODS))
+    each: dict[str, Column] = {
+        "time": np.repeat(whole.timeline.times(np.array(list(scores), np.int64)), len(names)),
+        "method": np.tile(names, len(scores)),
+        **{name: cube[:, :, at].ravel() for at, name in enumerate(_MEASURES)},
+    }
+    means = np.ma.masked_invalid(cube).mean(axis=0).filled(np.nan) if scores else np.empty((0, 3))
+    table = Table(
+        f"Backtest of the top {asking.k:,}, over the last {len(scores)} windows",
+        {"method": names[: len(means)], **dict(zip(_MEASURES, means.T, strict=True))},
+        complete=not asking.budget.spent,
+        details={"windows": Table("Each window, by its start", each)},
+        summary=whole.data.summary,
+        kind="backtest",
+    )
+    return table[np.argsort(-(means[:, 0] + means[:, 1]).round(9), kind="stable")]

@@ -1,0 +1,20 @@
+"""Says what to install when an optional library is missing."""
+
+from importlib.util import find_spec
+
+from gainset.model.errors import InputError
+
+_EXTRAS = {
+    "plot": ("Charts", ["altair", "vl_convert"]),
+    "explore": ("The explorer's pages", ["starlette", "uvicorn"]),
+    "forecast": ("Forecasts", ["statsmodels"]),
+    "dask": ("Searches on a cluster", ["distributed"]),
+}
+
+
+def require(extra: str) -> None:
+    purpose, modules = _EXTRAS[extra]
+    if not all(map(find_spec, modules)):
+        raise InputError(
+            f'{purpose} need more libraries. In gainset\'s folder, run: pip install ".[{extra}]"'
+        )

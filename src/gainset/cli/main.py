@@ -24,6 +24,7 @@ _COMMANDS = {  # Each with the module that holds it.
     "dictionary": "dictionary",
     "clusters": "forecast",
     "forecast": "forecast",
+    "explore": "explore",
     "index": "index",
     "query": "index",
     "convert": "data",

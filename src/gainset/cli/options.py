@@ -149,20 +149,21 @@ class Output:
         _output("Write to this file, in the format of its extension.", "FILE", "--output", "-o"),
     ] = None
     format: Annotated[
-        str | None, _output("table, csv, tsv, json, spmf, parquet or excel.", "FORMAT")
+        str | None,
+        _output("table, csv, tsv, json, spmf, parquet, excel, html, png or svg.", "FORMAT"),
     ] = None
 
     def check(self, inputs: list[str | None]) -> None:
         """Refuse now what would be refused after a long search."""
-        from gainset.formats.files import check_output, format_of
-        from gainset.formats.output import EXTENSIONS
+        from gainset.formats.files import check_output
+        from gainset.view.output import output_format
 
-        format_of(self.output, self.format, EXTENSIONS, "table")
+        output_format(self.output, self.format)
         check_output(self.output, inputs)
 
     def show(self, result: "Table") -> None:
-        from gainset.formats.output import write
         from gainset.model.amounts import counted
+        from gainset.view.output import write
 
         say("", result.title)
         with closed_pipe_ends_quietly():

@@ -148,4 +148,4 @@ def _over_time(
         "utility": sums.ravel(),
         "forecast": np.tile(np.arange(len(starts)) >= periods, len(sums)),
     }
-    return replace(result, history=Table("Utility by period", history))
+    return replace(result, history=Table(f"Utility by {timeline.name(period)}", history))

@@ -5,7 +5,7 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from gainset.formats import output
+from gainset.formats.exports import DATA_EXTENSIONS, write_data
 from gainset.formats.files import check_output, format_of, whole_file
 from gainset.formats.frames import to_frame
 from gainset.formats.options import PathLike
@@ -13,21 +13,17 @@ from gainset.model.amounts import counted
 from gainset.model.tables import Column, Table
 from gainset.model.transactions import Transactions
 
-_EXTENSIONS = {
-    key: name
-    for key, name in output.EXTENSIONS.items()
-    if name in ("csv", "tsv", "spmf", "parquet", "excel")
-}
+_EXTENSIONS = {key: name for key, name in DATA_EXTENSIONS.items() if name != "json"}
 
 
 def convert(data: Transactions, path: PathLike, format: str | None = None) -> list[str]:
     """Write the data as order lines or as an SPMF file. Returns what the format could not keep."""
     format = format_of(path, format, _EXTENSIONS, "csv")
     check_output(path, data.paths)
-    if format == "spmf":
-        with whole_file(path) as stream:
+    with whole_file(path) as stream:
+        if format == "spmf":
             return _write_spmf(data, stream)
-    output.write(order_lines(data), path, format)
+        write_data(order_lines(data), stream, format)
     empty = int((np.diff(data.starts) == 0).sum())
     return [f"Order lines cannot show the {counted(empty, 'empty transaction')}."] * bool(empty)
 

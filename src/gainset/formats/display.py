@@ -2,7 +2,6 @@
 
 import html
 import math
-import operator
 import re
 import textwrap
 from collections.abc import Iterator
@@ -37,7 +36,7 @@ def cells_of(name: str, column: Column) -> list[str]:
         units, scale = column.units, column.scale
         while scale > 2 and not (units % 10).any():
             units, scale = units // 10, scale - 1
-        return [spell(amount, scale) for amount in units.tolist()]
+        return [spell(amount, scale, decimals=scale) for amount in units.tolist()]
     if isinstance(column, Lists):
         if column.catalog is not None:
             rows = column.tolist(column.catalog.distinct_names)
@@ -78,37 +77,48 @@ def heading(name: str) -> str:
     return name.replace("_", " ")
 
 
-def as_hierarchy(atoms: Table) -> Table:
-    """A dictionary's highest atoms, the most common first, each with its parts below it."""
-    rows, branches = [], []
+def hierarchy(atoms: Table) -> list[tuple[int, int, int]]:
+    """A dictionary's highest atoms, the commonest first, each followed by its parts.
 
-    def walk(row: int, lead: str, branch: str) -> None:
-        rows.append(row)
-        branches.append(lead + branch)
-        below = [places[part] for part in parts[row] if part in places]
-        lead += {"├ ": "│ ", "└ ": "  "}.get(branch, "")
-        for part in below:
-            walk(part, lead, "└ " if part == below[-1] else "├ ")
+    A line is an atom's row, its depth, and its parent's line or -1.
+    """
+    rows = {atom: row for row, atom in enumerate(atoms.numbers("atom").tolist())}
+    parts = [
+        [rows[part] for part in row if part in rows]
+        for row in cast(Lists, atoms.columns["parts"]).tolist()
+    ]
+    inner = {part for row in parts for part in row}
+    by_support = np.argsort(-atoms.numbers("support"), kind="stable").tolist()
+    waiting = [(row, 0, -1) for row in reversed(by_support) if row not in inner]
+    lines = []
+    while waiting:
+        lines.append(waiting.pop())
+        row, depth, _ = lines[-1]
+        waiting += [(part, depth + 1, len(lines) - 1) for part in reversed(parts[row])]
+    return lines
 
-    places = {atom: row for row, atom in enumerate(atoms.numbers("atom").tolist())}
-    parts = cast(Lists, atoms.columns["parts"]).tolist()
-    inner = {places.get(part) for row in parts for part in row}
-    for row in np.argsort(-atoms.numbers("support"), kind="stable").tolist():
-        if row not in inner:
-            walk(row, "", "")
-    tree = atoms[np.array(rows, np.int64)]
-    items = objects(list(map(operator.add, branches, cells_of("items", tree.columns["items"]))))
+
+def _as_tree(atoms: Table) -> Table:
+    lines = hierarchy(atoms)
+    tree = atoms[np.array([row for row, _, _ in lines], np.int64)]
+    last_parts = {parent: line for line, (_, _, parent) in enumerate(lines)}
+    leads, texts = {-1: ""}, cells_of("items", tree.columns["items"])
+    for line, (_, depth, parent) in enumerate(lines):
+        branch, below = (
+            ("", "") if not depth else ("└ ", "  ") if last_parts[parent] == line else ("├ ", "│ ")
+        )
+        texts[line], leads[line] = leads[parent] + branch + texts[line], leads[parent] + below
     kept = {
         name: column
         for name, column in tree.columns.items()
         if name not in ("items", "parts", "layer_loss")
     }
-    return Table(atoms.title, kept | {"items": items})
+    return Table(atoms.title, kept | {"items": objects(texts)})
 
 
 def text_lines(table: Table, width: int | None = None) -> Iterator[str]:
     """Aligned columns. With a width, the last column wraps."""
-    table = as_hierarchy(table) if table.kind == "dictionary" else table
+    table = _as_tree(table) if table.kind == "dictionary" else table
     names = shown_columns(table)
     widths = [len(name) for name in names]
     for start in range(0, max(len(table), 1), _ROWS_AT_A_TIME):

@@ -142,6 +142,9 @@ class PatternClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             else repr(self)
         )
 
+    def plot(self) -> Any:
+        return self.itemsets_.plot()
+
     def explain(self, X: Any, row: int = 0) -> Itemsets:
         """The patterns that one row of X meets. Their weights and the intercept give its score."""
         chances = self.predict_proba(X)[row]

@@ -211,6 +211,9 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         names[order] = input_names(self, names[order].tolist(), input_features)
         return objects([*names[order], *map(" + ".join, self.itemsets_.lists.tolist(names))])
 
+    def plot(self) -> Any:
+        return self.itemsets_.plot()
+
     def encode(self, X: Any) -> Codes:
         """Each transaction as at most `sparsity` atoms, and the items that those leave."""
         data, atoms = self._aligned(X)

@@ -115,6 +115,7 @@ class GainPatterns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 "gain": gains[rows],
                 "support": found.scores[rows, SUPPORT],
             },
+            kind="patterns",
         )
         return self
 

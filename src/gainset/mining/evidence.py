@@ -14,6 +14,7 @@ from gainset.model.errors import InputError
 from gainset.model.itemsets import Itemsets
 from gainset.model.query import Items, as_labels
 from gainset.model.tables import Column, Lists, Table
+from gainset.model.timeline import Timeline
 from gainset.model.transactions import Transactions
 
 
@@ -158,6 +159,18 @@ def explain(data: Any, items: Items) -> Itemsets:
     transactions = Table("Its transactions, the most valuable first", behind)[
         np.argsort(-utilities, kind="stable")
     ]
-    return replace(
-        result, details={"parts": Table("Its items", parts), "transactions": transactions}
+    details = {"parts": Table("Its items", parts), "transactions": transactions}
+    return replace(result, details=details, history=_history(data, rows, utilities))
+
+
+def _history(data: Transactions, rows: Array, utilities: Array) -> Table | None:
+    if data.times is None or not data.timed.any():
+        return None
+    timeline = Timeline.of(data, "a history")
+    period = timeline.period()
+    # Reach back to a whole period, so that the earliest transactions count too.
+    timeline = replace(timeline, start=timeline.start - (timeline.start - timeline.end) % period)
+    times, sums = timeline.series(data.times[rows], utilities, np.zeros_like(rows), 1, period)
+    return Table(
+        f"Utility by {timeline.name(period)}", {"time": times, "utility": sums[0] / 10**data.scale}
     )

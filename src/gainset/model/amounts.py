@@ -84,7 +84,10 @@ def exact(value: Number, option: str) -> Fraction:
     return Fraction(decimal)
 
 
-def spell(units: int, scale: int, grouped: bool = True) -> str:
+def spell(units: int, scale: int, grouped: bool = True, decimals: int = 2) -> str:
+    """Zeros at the end are dropped, down to so many decimals."""
+    while scale > decimals and not units % 10:
+        units, scale = units // 10, scale - 1
     return format(Decimal(int(units)).scaleb(-scale), ",f" if grouped else "f")
 
 

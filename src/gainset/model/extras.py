@@ -6,7 +6,7 @@ from gainset.model.errors import InputError
 
 _EXTRAS = {
     "plot": ("Charts", ["altair", "vl_convert"]),
-    "explore": ("The explorer's pages", ["starlette", "uvicorn"]),
+    "explore": ("The explorer's pages", ["starlette", "uvicorn", "altair", "vl_convert"]),
     "forecast": ("Forecasts", ["statsmodels"]),
     "dask": ("Searches on a cluster", ["distributed"]),
 }

@@ -12,6 +12,7 @@ import numpy as np
 from gainset.model.amounts import Amounts
 from gainset.model.arrays import Array, entries_of_rows, starts_from
 from gainset.model.catalog import Catalog
+from gainset.model.extras import require
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -131,9 +132,16 @@ class Table:
 
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write the whole file or nothing, in the format given or that of the extension."""
-        from gainset.formats.output import write
+        from gainset.view.output import write
 
         write(self, path, format)
+
+    def plot(self, rows: int | None = None) -> Any:
+        """An Altair chart of the first rows: as many as read well, unless told."""
+        require("plot")
+        from gainset.view.charts import chart_of
+
+        return chart_of(self, rows)
 
     def __repr__(self) -> str:
         from gainset.formats.display import preview

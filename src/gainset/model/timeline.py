@@ -83,6 +83,16 @@ class Timeline:
         grain = next((c for c in cycles if c <= longest and c % self.step == 0), self.step)
         return max(round(wanted / grain), 1) * grain
 
+    def name(self, period: int) -> str:
+        """Such as "week" or "3 days"."""
+        units = {
+            "": {"period": 1},
+            "M": {"month": 1},
+            "s": {"week": 7 * _DAY, "day": _DAY, "hour": _HOUR, "second": 1},
+        }
+        word, size = next(unit for unit in units[self.unit].items() if period % unit[1] == 0)
+        return word if period == size else f"{period // size:,} {word}s"
+
     def series(
         self, times: Array, values: Array, groups: Array, count: int, period: int
     ) -> tuple[Array, Array]:

@@ -1,40 +1,46 @@
 """Writes a result in the format asked for."""
 
 import shutil
-from importlib import import_module
 from typing import BinaryIO
 
 from gainset.formats.display import text_lines
+from gainset.formats.exports import DATA_EXTENSIONS, write_data
 from gainset.formats.files import check_output, format_of, whole_file
 from gainset.formats.options import PathLike
 from gainset.model.errors import printable
+from gainset.model.extras import require
 from gainset.model.itemsets import Itemsets
 from gainset.model.tables import Table
 
-EXTENSIONS = {
-    ".table": "table",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".json": "json",
-    ".txt": "spmf",
-    ".spmf": "spmf",
-    ".parquet": "parquet",
-    ".xlsx": "excel",
-}
+EXTENSIONS = {".table": "table", **DATA_EXTENSIONS, ".html": "html", ".png": "png", ".svg": "svg"}
+_DRAWN = ("html", "png", "svg")
+
+
+def output_format(path: PathLike | None, format: str | None) -> str:
+    format = format_of(path, format, EXTENSIONS, "table")
+    if format in _DRAWN:
+        require("plot")
+    return format
 
 
 def write(table: Table, path: PathLike | None, format: str | None = None) -> None:
-    format = format_of(path, format, EXTENSIONS, "table")
+    format = output_format(path, format)
     if isinstance(table, Itemsets) and table.data is not None:
         check_output(path, table.data.paths)
     with whole_file(path) as stream:
         if format == "table":
             _write_text(table, stream)
+        elif format in _DRAWN:
+            stream.write(_drawn(table, format))
         else:
-            module = import_module(
-                "gainset.formats." + ("spmf_output" if format == "spmf" else "frames")
-            )
-            getattr(module, f"write_{format}")(table, stream)
+            write_data(table, stream, format)
+
+
+def _drawn(table: Table, format: str) -> bytes:
+    from gainset.view.charts import chart_of, rendered
+    from gainset.view.report import report
+
+    return report(table).encode() if format == "html" else rendered(chart_of(table), format)
 
 
 def _write_text(table: Table, stream: BinaryIO) -> None:

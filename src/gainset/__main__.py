@@ -1,4 +1,4 @@
-from gainset.cli.main import main
+from gainset.cli.main import start
 
 if __name__ == "__main__":
-    main()
+    start()

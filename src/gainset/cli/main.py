@@ -1,5 +1,7 @@
 """The `gainset` command. It imports only the command that is run, so that it starts quickly."""
 
+import gc
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -72,3 +74,13 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+
+
+def start() -> None:
+    """Run as a process of its own, without the work that only a long-lived program gains from."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

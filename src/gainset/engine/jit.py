@@ -3,6 +3,7 @@
 import logging
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -10,6 +11,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 P = ParamSpec("P")
@@ -26,13 +28,20 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 signed = cast(Callable[[Any], int], np.int64)
 
 
+class _LeanCache(FunctionCache):  # type: ignore[misc]
+    """Loads without first importing all that Numba can compile, which halves our start-up."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile an entry point that Python calls. It is cached and releases the GIL."""
     function.__qualname__ += f"_{_SOURCES:08x}"
-    try:
-        compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
-    except RuntimeError:  # No folder for the cache can be written.
-        compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder for the cache can be written.
+        compiled._cache = _LeanCache(function)
     return cast(Callable[P, R], compiled)
 
 
@@ -45,6 +54,21 @@ def step(function: Callable[P, R]) -> Callable[P, R]:
 def slicer(function: Callable[P, R]) -> Callable[P, R]:
     """A step that returns part of an array, which Numba allows only if it is pasted in."""
     return cast(Callable[P, R], numba.njit(inline="always", **_OPTIONS)(function))
+
+
+@step
+def scrambled(key: int) -> int:
+    """A hash whose low 32 bits depend on the whole key."""
+    return ((key ^ (key >> 29)) * 0x1E3779B97F4A7C15) >> 32
+
+
+def _eight_bytes(context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(64).as_pointer())
+        return builder.load(address, align=1)
+
+    return numba.int64(array, numba.int64), generate
 
 
 def _lowest_bit(context: Any, word: Any) -> Any:
@@ -78,6 +102,8 @@ def _prefetch(context: Any, array: Any, index: Any) -> Any:
 
 # Starts to load an element into the cache. An index past the end does no harm.
 prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+# The bytes from an index on, as one word. All eight must be in the array.
+eight_bytes: Callable[[Any, int], int] = intrinsic(_eight_bytes)
 # Bit sets are signed words, because Numba turns a mix of uint64 and int64 into floats.
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 bit_count: Callable[[int], int] = intrinsic(_bit_count)

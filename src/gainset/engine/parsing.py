@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.jit import kernel, signed, step, unsigned
+from gainset.engine.jit import eight_bytes, kernel, lowest_bit, signed, step, unsigned
 from gainset.model.arrays import Array
 from gainset.model.transactions import BLANK_TIME
 
@@ -13,6 +13,7 @@ OK, BAD_ITEM, BAD_TOTAL, BAD_VALUE, UNEVEN, BAD_TIME = range(6)
 _SPACE, _TAB, _LF, _CR, _COLON, _MINUS, _PLUS, _DOT, _ZERO, _E, _HASH, _PERCENT, _AT = (
     b" \t\n\r:-+.0e#%@"
 )
+_EACH_BYTE = 0x0101010101010101
 _FULL = 10**17  # One more digit still fits.
 
 
@@ -73,9 +74,22 @@ def _digits(text: Array, at: int) -> tuple[int, int]:
 
 
 @step
+def _few_digits(text: Array, at: int) -> tuple[int, int]:
+    """Up to seven digits at once, with no branch that depends on how many there are."""
+    word = eight_bytes(text, at) ^ (_EACH_BYTE * _ZERO)
+    count = lowest_bit((word | (word + _EACH_BYTE * 6)) & ~(_EACH_BYTE * 15)) >> 3
+    word = (word << ((56 - 8 * count) & 63)) << 8
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF
+    return (word * 10_000 + (word >> 32)) & 0xFFFFFFFF, at + count
+
+
+@step
 def _whole(text: Array, start: int) -> tuple[int, int]:
     """A word of at most 18 digits and its end, or else -1 for the end."""
-    number, at = _digits(text, start)
+    number, at = _few_digits(text, start) if start + 8 <= len(text) else (0, start + 8)
+    if at == start + 8:
+        number, at = _digits(text, start)
     return number, at if start < at <= start + 18 and _ends_word(_byte(text, at)) else -1
 
 

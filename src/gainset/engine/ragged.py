@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.jit import kernel, unsigned
+from gainset.engine.jit import kernel, scrambled, unsigned
 from gainset.model.arrays import Array, starts_from
 
 
@@ -12,12 +12,36 @@ def number_ids(ids: Array) -> tuple[Array, Array]:
     """The distinct non-negative ids, ascending, and each one's place among them."""
     highest = int(ids.max(initial=0))
     if highest > 4 * len(ids) + 65536:
-        distinct, numbers = np.unique(ids, return_inverse=True)
-        return distinct, numbers.astype(np.int32)
+        return _number_scattered_ids(ids)
     table, numbers = np.zeros(highest + 1, np.int32), np.empty(len(ids), np.int32)
     _mark(ids, table)
     _look_up(ids, np.cumsum(table, dtype=np.int32) - 1, numbers)
     return np.flatnonzero(table), numbers
+
+
+def _number_scattered_ids(ids: Array) -> tuple[Array, Array]:
+    numbers, size = np.empty(len(ids), np.int32), 1 << 14
+    while not _hash(ids, slots := np.full(size, -1), numbers):
+        size *= 8
+    used = np.flatnonzero(slots >= 0)
+    used, table = used[np.argsort(slots[used])], np.empty(size, np.int32)
+    table[used] = np.arange(len(used))
+    return slots[used], table.take(numbers)
+
+
+@kernel
+def _hash(ids: Array, slots: Array, places: Array) -> bool:
+    """Give each id a slot. False if that takes over half of them."""
+    free = len(slots) // 2
+    for at in range(len(ids)):
+        place = scrambled(ids[at]) & (len(slots) - 1)
+        while slots[place] != ids[at] and slots[place] >= 0:
+            place = (place + 1) & (len(slots) - 1)
+        free -= slots[place] < 0
+        if not free:
+            return False
+        slots[place], places[at] = ids[at], place
+    return True
 
 
 @kernel

@@ -5,7 +5,7 @@ limits, a shared bar and the splitting of large subtrees.
 """
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol, Self
 
 from gainset.engine.batches import Batch
@@ -33,10 +33,9 @@ class Search(Protocol):
 def run(search: Search, collector: Collector, budget: Budget) -> bool:
     """Search to the end or to a limit, and say whether the end was reached."""
     crew = _Crew(search, collector, budget)
-    with ThreadPoolExecutor(budget.threads, "gainset") as pool:
-        helpers = [pool.submit(crew.work) for _ in range(budget.threads - 1)]
+    with crew.pool:
         crew.work()
-    for helper in helpers:
+    for helper in crew.helpers:
         helper.result()
     return not crew.remaining and not collector.full
 
@@ -47,9 +46,11 @@ class _Crew:
         self.budget = budget
         self.waiting = [search]
         self.remaining = {id(search): 1.0}
-        self.idle = 0
+        self.idle = 1
         self.stopped = False
         self.changed = threading.Condition()
+        self.pool = ThreadPoolExecutor(budget.threads, "gainset")
+        self.helpers: list[Future[None]] = []
 
     def work(self) -> None:
         try:
@@ -59,6 +60,7 @@ class _Crew:
                     with self.changed:
                         self._hand_in(search, batch)
                 with self.changed:
+                    self.idle += 1
                     if search.done:
                         del self.remaining[id(search)]
         finally:
@@ -68,7 +70,6 @@ class _Crew:
 
     def _take(self) -> Search | None:
         with self.changed:
-            self.idle += 1
             self.changed.wait_for(lambda: self.waiting or self.stopped or not self.remaining)
             self.idle -= 1
             return self.waiting.pop() if self.waiting and not self.stopped else None
@@ -76,6 +77,9 @@ class _Crew:
     def _hand_in(self, search: Search, batch: Batch) -> None:
         if batch.size:
             self.collector.add(batch)
+        if not (self.helpers or search.done):  # A search of one turn starts no threads.
+            self.helpers = [self.pool.submit(self.work) for _ in range(self.budget.threads - 1)]
+            self.idle = len(self.helpers)
         if self.idle > len(self.waiting) and (half := search.split()):
             self.waiting.append(half)
             self.remaining[id(half)] = half.remaining

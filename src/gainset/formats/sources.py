@@ -20,7 +20,9 @@ MAX_LINE_BYTES = 4 << 20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MAGIC = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 _COMMENT = re.compile(rb"\s*([#%@]|$)")
-_SPMF_LINE = re.compile(rb"[\d \t]+:[-+\d.eE \t]*:[-+\d.eE \t:]*$|\s*\d+([ \t]+\d+)+[ \t]*:")
+_SPMF_LINE = re.compile(
+    rb"[\d \t]+:[-+\d.eE \t]*:[-+\d.eE \t:]*(?![^\r\n])|\s*\d+([ \t]+\d+)+[ \t]*:"
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ def open_file(
     input_format = input_format or _MAGIC.get(content[:4])
     if input_format in ("parquet", "excel"):
         return File(name, input_format, content, paths)
+    if input_format in (None, "spmf") and _SPMF_LINE.match(content) and b"@" not in content:
+        return File(name, "spmf", content.rstrip(b"\x1a"), paths)  # With no names, it has no text.
     text = _to_utf8(content, encoding, name)
     if not text or text.isspace():
         raise InputError(f"{name} is empty. Give a file of order lines or an SPMF file.")

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
-import numpy as np
-
 from gainset.model.amounts import MAX_TOTAL, Number, exact, spell
 from gainset.model.arrays import Array
 from gainset.model.catalog import Catalog, Label
@@ -76,7 +74,7 @@ class Query:
             )
         target = catalog.find(as_labels(options.get("target")), "--target")
         excluded = catalog.find(as_labels(options.get("exclude")), "--exclude", several=True)
-        for item in np.intersect1d(target, excluded, assume_unique=True):
+        for item in sorted({*target} & {*excluded}):
             raise InputError(f"{catalog.shown[item]!r} is both a target and excluded. Choose one.")
 
         shortest, longest = options.get("min_length"), options.get("max_length")

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from gainset.engine.jit import bit_count, lowest_bit, signed, step, unsigned
+from gainset.engine.jit import bit_count, lowest_bit, scrambled, signed, step, unsigned
 from gainset.engine.sorting import sort_pairs
 from gainset.engine.tree.occurrences import look_ahead
 from gainset.engine.tree.structures import WORD, Arena, Rules, Scratch
 from gainset.model.arrays import Array
 
 PASSENGER_KEY, FREE_KEY = -1, 2**63 - 1
-_HASH_FACTOR = 0x1E3779B97F4A7C15
 
 
 @step
@@ -113,7 +112,7 @@ def _copy_narrow_rows(
             continue
 
         key = mask & ~passenger_bits
-        place = (((key ^ (key >> 29)) * _HASH_FACTOR) >> 32) & (size - 1)
+        place = scrambled(key) & (size - 1)
         while table[place].mask != 0 and table[place].mask != key:
             place = (place + 1) & (size - 1)
         slot, base = table[place], row.base + entries[occurrence.entry].value

@@ -32,6 +32,7 @@ COLUMN = np.dtype(
         ("item", "i4"),
         ("start", "u4"),  # Its occurrences.
         ("stop", "u4"),
+        ("rows", "u4"),
         ("child", "u4"),  # In the node's n-th column: which column to open n-th.
     ]
 )

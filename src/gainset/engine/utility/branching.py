@@ -4,10 +4,13 @@ from typing import Any
 
 from gainset.engine.collectors import Bar
 from gainset.engine.jit import signed, step, unsigned
+from gainset.engine.sorting import sort_pairs
 from gainset.engine.tree.projection import FREE_KEY, PASSENGER_KEY
 from gainset.engine.tree.structures import Rules, Scratch
 from gainset.engine.utility.bounds import admit, may_clear
 from gainset.model.arrays import Array
+
+_RICH = 2  # Times the mean bound of a row.
 
 
 @step
@@ -66,9 +69,38 @@ def choose_children(columns: Array, first: int, stop: int, bar: Bar, frame: Any)
         if first <= number < stop and may_clear(bar, column.bound, frame.length + 1):
             columns[children].child = number
             children += 1
-            count = signed(column.stop)
+            column.rows = column.stop
             column.start = column.stop = end
-            end += count
+            end += column.rows
         else:
             column.bound = -1
     frame.children, frame.occurrences, frame.next, frame.stride = children, end, 0, 1
+
+
+@step
+def advance_rich_children(columns: Array, children: int, pairs: Array) -> None:
+    """Open early the branches whose bound rests on few rows, in turn with the others.
+
+    Such rows are giant baskets. Their itemsets are quickly listed and raise the bar the most.
+    """
+    bounds = rows = 0.0
+    for at in range(children):
+        bounds += columns[columns[at].child].bound
+        rows += columns[columns[at].child].rows
+    rich = others = 0
+    for at in range(children):
+        child = columns[at].child
+        if columns[child].bound * rows > _RICH * bounds * columns[child].rows:
+            pairs[rich].key, pairs[rich].index = -columns[child].bound // columns[child].rows, child
+            rich += 1
+        else:
+            columns[others].child = child
+            others += 1
+    sort_pairs(pairs, rich)
+    while rich:
+        if others >= rich:
+            columns[rich + others - 1].child = columns[others - 1].child
+            others -= 1
+        else:
+            columns[rich + others - 1].child = pairs[rich - 1].index
+            rich -= 1

@@ -19,7 +19,12 @@ from gainset.engine.tree.structures import (
     Scratch,
 )
 from gainset.engine.utility.bounds import may_clear
-from gainset.engine.utility.branching import bound_branches, choose_children, choose_columns
+from gainset.engine.utility.branching import (
+    advance_rich_children,
+    bound_branches,
+    choose_children,
+    choose_columns,
+)
 from gainset.engine.utility.tally import is_shadowed, tally_child
 from gainset.model.arrays import Array
 
@@ -100,6 +105,7 @@ def _build_child(
     bound_branches(rows, own.entries, columns, rules.max_length - state.length - 1, scratch.largest)
     choose_children(columns, passengers, passengers + branches, bar, frame)
     if frame.children:
+        advance_rich_children(columns, frame.children, scratch.pairs)
         index_occurrences(own, frame.first_row, frame.rows, columns)
         frame.share = frames[state.depth].share / frame.children
         state.depth += 1

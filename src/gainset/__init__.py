@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gainset.forecasting.reshaping import reshape_static as reshape_static
     from gainset.formats.conversion import convert as convert
     from gainset.formats.reader import read as read
+    from gainset.formats.scanning import scan as scan
     from gainset.learn.classifier import PatternClassifier as PatternClassifier
     from gainset.learn.dictionary import ItemsetDictionary as ItemsetDictionary
     from gainset.learn.gain_patterns import GainPatterns as GainPatterns
@@ -54,6 +55,7 @@ _HOMES = {
     "reshape_adaptive": "forecasting.reshaping",
     "reshape_static": "forecasting.reshaping",
     "rules": "mining.rules",
+    "scan": "formats.scanning",
     "score": "mining.evidence",
     "top_k": "mining.utility",
     "watching": "model.progress",

@@ -1,5 +1,7 @@
 """Commands that find and explain valuable itemsets."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -7,6 +9,13 @@ import typer
 
 import gainset
 from gainset.cli.options import Closed, Input, K, MaxResults, MinUtility, Question, option
+from gainset.cli.terminal import say
+from gainset.model.extras import require
+
+Scheduler = Annotated[
+    str | None,
+    option("Mine on this Dask scheduler; local starts one.", "ADDRESS", panel="Resources"),
+]
 
 
 @dataclass
@@ -24,13 +33,34 @@ class Extras:
         if self.score_on:
             other = replace(source, file=self.score_on, since=None, until=None)
             result = gainset.score(result, other.read())
-        return gainset.measures(result) if self.measures else result
+        if not self.measures:
+            return result
+        return gainset.measures(result, source.read() if result.data is None else None)
 
 
 def advised(result: "gainset.Itemsets", question: Question) -> "gainset.Itemsets":
     from gainset.mining.advice import with_advice
 
     return with_advice(result, question.target)
+
+
+@contextmanager
+def _data_and_client(
+    source: Input, scheduler: str | None, min_utility: str | None, question: Question
+) -> Iterator[tuple[Any, Any]]:
+    from gainset.mining.searching import read_for
+
+    scanned = gainset.scan(source.file, **source.options())
+    if scheduler is None:
+        data = read_for(scanned, min_utility, question.options())
+        say(*data.summary)
+        yield data, None
+        return
+    require("dask")
+    from gainset.mining.distributed.session import connected
+
+    with connected(scheduler, question.threads) as client:
+        yield scanned, client
 
 
 def top(
@@ -40,11 +70,14 @@ def top(
     k: K = 20,
     min_utility: MinUtility = None,
     closed: Closed = False,
+    scheduler: Scheduler = None,
 ) -> "gainset.Itemsets":
     """Find the k most valuable itemsets, exactly."""
-    result = gainset.top_k(
-        source.read(), k, min_utility=min_utility, closed=closed, **vars(question)
-    )
+    with _data_and_client(source, scheduler, min_utility, question) as (data, client):
+        result = gainset.top_k(
+            data, k, min_utility=min_utility, closed=closed, client=client, **vars(question)
+        )
+    say(*result.summary if scheduler else ())
     return extras.apply(advised(result, question), source)
 
 
@@ -55,11 +88,19 @@ def mine(
     min_utility: MinUtility,
     closed: Closed = False,
     max_results: MaxResults = 5_000_000,
+    scheduler: Scheduler = None,
 ) -> "gainset.Itemsets":
     """Find all itemsets worth at least a threshold."""
-    result = gainset.high_utility(
-        source.read(), min_utility or "", closed=closed, max_results=max_results, **vars(question)
-    )
+    with _data_and_client(source, scheduler, min_utility, question) as (data, client):
+        result = gainset.high_utility(
+            data,
+            min_utility or "",
+            closed=closed,
+            max_results=max_results,
+            client=client,
+            **vars(question),
+        )
+    say(*result.summary if scheduler else ())
     return extras.apply(result, source)
 
 

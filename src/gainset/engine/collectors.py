@@ -1,5 +1,6 @@
 """What keeps the itemsets that searches find, and tells them what is still worth finding."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ from gainset.model.arrays import Array
 
 ANY_LENGTH = 2**31
 LARGEST_BATCH = 1 << 16
+SCOUTED_FROM, _SCOUT_FACTOR = 50_000, 16
 
 
 class Bar(NamedTuple):
@@ -38,12 +40,12 @@ class Everything:
         self.batch_size = min(limit + 1, LARGEST_BATCH)
         self.count = 0
         self.full = False
-        self._limit = limit
+        self.limit = limit
         self._parts = [empty_batch(scores=scores)]
 
     def add(self, batch: Batch) -> None:
-        self.full |= self.count + batch.size > self._limit
-        self._parts.append(batch.head(self._limit - self.count))
+        self.full |= self.count + batch.size > self.limit
+        self._parts.append(batch.head(self.limit - self.count))
         self.count += self._parts[-1].size
 
     def unordered(self) -> Batch:
@@ -63,23 +65,26 @@ class Best:
         self.bar = Bar(floor)
         self.batch_size = min(max(k // 4, 32), LARGEST_BATCH)
         self.k = k
-        self._utilities = np.empty(0, np.int64)
+        self._utilities = [np.empty(0, np.int64)]  # The best so far, and then those of late.
         self._parts = [empty_batch()]
-        self._stored = 0
+        self._stored = self._unranked = 0
 
     @property
     def count(self) -> int:
-        return len(self._utilities)
+        return min(len(self._utilities[0]) + self._unranked, self.k)
 
     def add(self, batch: Batch) -> None:
         self._parts.append(batch)
+        self._utilities.append(batch.scores[:, UTILITY])
         self._stored += batch.size
-        self._utilities = np.concatenate([self._utilities, batch.scores[:, UTILITY]])
-        self.raise_bar(self._utilities)
-        self._utilities = self._utilities[-self.k :]
-        # Sorting settles ties and frees memory, but costs too much to do for every batch.
-        if self._stored > 3 * self.k + 512:
-            self.result()
+        self._unranked += batch.size
+        if self._unranked > self.k // 16:
+            self._rank()
+        if self._stored > 2 * self.k + 512:
+            self._sift()
+            # Only ties can leave so many, and only sorting settles those.
+            if self._stored > 1.5 * self.k + 256:
+                self.result()
 
     def raise_bar(self, utilities: Array) -> None:
         """Learn from the utilities of distinct qualifying itemsets. The k best move last."""
@@ -89,12 +94,47 @@ class Best:
                 self.bar = Bar(int(utilities[-self.k]))
 
     def result(self) -> Batch:
+        self._sift()
         found = join(self._parts)
-        if self.count == self.k:
-            found = found.take(np.flatnonzero(found.scores[:, UTILITY] >= self._utilities.min()))
         best = found.take(found.order(found.scores[:, UTILITY])[: self.k])
         if best.size == self.k and best.scores[-1, UTILITY] >= self.bar.utility:
             last = best.itemset(self.k - 1)
             self.bar = Bar(int(best.scores[-1, UTILITY]), len(last), last.copy())
         self._parts, self._stored = [best], best.size
         return best
+
+    def _rank(self) -> None:
+        utilities = np.concatenate(self._utilities)
+        self.raise_bar(utilities)
+        self._utilities, self._unranked = [utilities[-self.k :]], 0
+
+    def _sift(self) -> None:
+        self._rank()
+        least = self._utilities[0].min() if self.count == self.k else 0
+        for at, part in enumerate(self._parts):
+            kept = np.flatnonzero(part.scores[:, UTILITY] >= least)
+            self._parts[at] = part.take(kept) if len(kept) < part.size else part
+        self._parts = [part for part in self._parts if part.size] or [empty_batch()]
+        self._stored = sum(part.size for part in self._parts)
+
+
+def find_best(search: Callable[[Best], bool], floor: int, k: int) -> tuple[Batch, bool]:
+    """The k best that the search finds, and whether it reached its end.
+
+    A large k would fill with poor itemsets many times over. So a smaller k goes first, and the
+    fall of its utilities suggests a floor; one that leaves fewer than k is lowered.
+    """
+    floors, scouted = [floor], empty_batch()
+    if k >= SCOUTED_FROM:
+        scouted, finished = find_best(search, floor, k // _SCOUT_FACTOR)
+        if scouted.size < k // _SCOUT_FACTOR or not finished:
+            return scouted, finished
+        early, last = scouted.scores[[scouted.size // _SCOUT_FACTOR, -1], UTILITY].tolist()
+        guesses = {int(last * (last / early) ** caution) for caution in (1.2, 2.5, 6)}
+        floors = sorted({max(guess, floor) for guess in guesses} | {floor}, reverse=True)
+    for guess in floors:
+        best = Best(guess, k)
+        finished = search(best)
+        if best.count == k or not finished:
+            break
+    return best.result() if finished or not scouted.size else scouted, finished

@@ -11,7 +11,8 @@ from gainset.engine.collectors import Best
 from gainset.forecasting.reshaping import METHODS, Past, with_values
 from gainset.mining.bundles import with_bundle_defaults
 from gainset.mining.evidence import scores_on
-from gainset.mining.utility import ranked, search
+from gainset.mining.searching import search
+from gainset.mining.utility import ranked
 from gainset.model.arrays import Array, objects, row_sums
 from gainset.model.itemsets import Itemsets
 from gainset.model.progress import Budget

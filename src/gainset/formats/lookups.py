@@ -50,7 +50,7 @@ def _key_and_value(grid: Grid, option: str, candidates: list[str], remedy: str) 
     return grid.load([key, candidates[0]], None)[[key, candidates[0]]]
 
 
-def with_names(catalog: Catalog, table: Any, column: Any) -> tuple[Catalog, str]:
+def named_from(catalog: Catalog, table: Any, column: Any) -> tuple[Catalog, str]:
     grid = _open(table, "--names")
     candidates = headers_like("name", grid.headers) or [
         h for h in grid.headers if h.lower() == "name"

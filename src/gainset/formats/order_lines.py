@@ -1,6 +1,7 @@
 """Order lines: a row for each item of each transaction."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from gainset.model.arrays import Array, starts_from
 from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError, suggestion
 from gainset.model.transactions import Transactions
+
+NAME_COUNTS = pl.Schema({"label": pl.String, "name": pl.String, "len": pl.Int64})
 
 
 def conditions(grid: Grid, where: Any) -> dict[str, list[str]]:
@@ -42,8 +45,14 @@ def conditions(grid: Grid, where: Any) -> dict[str, list[str]]:
 class Lines:
     """The columns in use, and which lines are still kept. Each step notes what it leaves out."""
 
-    def __init__(self, grid: Grid, roles: Roles, options: Mapping[str, Any]) -> None:
-        self.grid, self.roles, self.options = grid, roles, options
+    def __init__(
+        self, grid: Grid, roles: Roles, options: Mapping[str, Any], whole: bool = True
+    ) -> None:
+        """Unless the lines are the `whole` data, it is no fault that none meets a condition."""
+        self.grid, self.roles, self.options, self.whole = grid, roles, options, whole
+        self.left_out: Counter[str] = Counter()
+        self.unmatched: set[tuple[str, str]] = set()
+        self.name_counts = pl.DataFrame(schema=NAME_COUNTS)
         self.conditions = conditions(grid, options.get("where"))
         self.frame = grid.load(list(dict.fromkeys([*roles.values(), *self.conditions])), None)
         self.keep = np.ones(len(self.frame), bool)
@@ -83,27 +92,35 @@ class Lines:
             del self.roles["time"]
             return None
 
-    def leave_out(self, lines: Array, why: str) -> None:
+    def leave_out(self, lines: Array, why: str, detail: str = "") -> None:
         if count := int((lines & self.keep).sum()):
-            self.notes.append(f"Left out: {counted(count, 'line')} {why}.")
+            self.notes.append(f"Left out: {counted(count, 'line')} {why}{detail}.")
+            self.left_out[why] += count
             self.keep &= ~lines
+
+    @staticmethod
+    def check_condition(column: str, value: str, present: Collection[str]) -> None:
+        if value not in present:
+            raise InputError(
+                f"--where: no line has {value!r} in the column "
+                f"{column!r}.{suggestion(value, present)}"
+            )
 
     def select(self) -> None:
         for column, values in self.conditions.items():
             coded = labels_of(self.frame[column], self.grid)
             present = coded.distinct.cast(pl.String)
             for value in sorted(set(values) - {""} - set(present)):
-                raise InputError(
-                    f"--where: no line has {value!r} in the column "
-                    f"{column!r}.{suggestion(value, present)}"
-                )
+                self.unmatched.add((column, value))
+                if self.whole:
+                    self.check_condition(column, value, present)
             self.leave_out(
                 ~coded.spread(present.is_in(values).to_numpy(), "" in values),
                 f"where {column} is not {' or '.join(values)}",
             )
         if self.times is not None and self.options.keys() & {"since", "until"}:
             self.leave_out(~in_period(self.times, self.options), "outside the period")
-        if not self.keep.any():
+        if self.whole and not self.keep.any():
             reasons = " ".join(note for note in self.notes if note.startswith("Left out"))
             raise InputError(
                 f"{self.grid.source} has no lines to use. "
@@ -111,8 +128,8 @@ class Lines:
             )
 
 
-def read_order_lines(grid: Grid, roles: Roles, options: Mapping[str, Any]) -> Transactions:
-    lines = Lines(grid, roles, options)
+def transactions_of(lines: Lines) -> Transactions:
+    grid, roles, options = lines.grid, lines.roles, lines.options
     baskets, items = lines.labels("transaction"), lines.labels("item")
     factors = [] if "count" in options else roles.factors
     numeric = list(
@@ -172,7 +189,7 @@ def _handle_returns(lines: Lines, values: Amounts, sizes: Array, items: Coded) -
     choice = lines.options.get("returns", "keep")
     if choice == "drop":
         worth = spell(values.units[lines.keep & (sizes < 0)].sum(), values.scale)
-        lines.leave_out(sizes < 0, f"of returns, worth {worth}")
+        lines.leave_out(sizes < 0, "of returns", f", worth {worth}")
     elif choice == "net" and lines.keep.any():
         buyers = np.where(lines.keep, lines.labels("customer").codes, -1)
         order = np.arange(len(sizes)) if lines.times is None else lines.times.view(np.int64)
@@ -228,7 +245,8 @@ def _group(
     renumbered[present] = numbers
     item_numbers = renumbered[item_codes]
     if "name" in lines.roles:
-        catalog = _commonest_names(catalog, item_numbers, lines.labels("name"), rows)
+        lines.name_counts = _name_counts(catalog, item_numbers, lines.labels("name"), rows)
+        catalog = catalog.named(commonest_names(lines.name_counts))
 
     times = lines.times
     if times is not None:
@@ -253,11 +271,16 @@ def _group(
     )
 
 
-def _commonest_names(catalog: Catalog, items: Array, names: Coded, rows: Array) -> Catalog:
+def _name_counts(catalog: Catalog, items: Array, names: Coded, rows: Array) -> pl.DataFrame:
     pairs = pl.DataFrame({"item": items, "code": names.codes[rows]}).filter(pl.col("code") >= 0)
-    counts = pairs.group_by("item", "code").len()
-    counts = counts.with_columns(name=names.distinct.cast(pl.String).gather(counts["code"]))
-    best = counts.sort("len", "name", descending=[True, False]).unique("item", keep="first")
-    return catalog.named(
-        dict(zip(catalog.texts[best["item"].to_numpy()], best["name"], strict=True))
+    item, code, count = pairs.group_by("item", "code").len()
+    labels = catalog.texts[item.to_numpy()].tolist()
+    return pl.DataFrame(
+        {"label": labels, "name": names.distinct.gather(code), "len": count}, NAME_COUNTS
     )
+
+
+def commonest_names(counts: pl.DataFrame) -> dict[str, str]:
+    totals = counts.drop_nulls("name").group_by("label", "name").agg(pl.sum("len"))
+    best = totals.sort("len", "name", descending=[True, False]).unique("label", keep="first")
+    return dict(zip(best["label"], best["name"], strict=True))

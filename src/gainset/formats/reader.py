@@ -1,7 +1,8 @@
 """The one reader. It loads Polars only for tables, so that SPMF files start sooner."""
 
 import os
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -12,11 +13,19 @@ from gainset.formats.options import ReadOptions, given, refuse_unused
 from gainset.formats.sources import File, open_file
 from gainset.formats.spmf import read_spmf
 from gainset.model.amounts import counted
+from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError
 from gainset.model.transactions import Transactions
 
 if TYPE_CHECKING:
     from gainset.formats.grids import Grid
+
+
+class Deferred(ABC):
+    """What `gainset.scan` gives."""
+
+    @abstractmethod
+    def read(self) -> Transactions: ...
 
 
 def read(source: Any, **options: Unpack[ReadOptions]) -> Transactions:
@@ -29,16 +38,22 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Transactions:
     chosen = given(options)
     if chosen.get("returns") == "keep":
         del chosen["returns"]
-    name_column = chosen.pop("name", None) if "names" in chosen else None
     if isinstance(source, str | os.PathLike):
         file = open_file(source, chosen.get("input_format"), chosen.get("encoding"))
-        data = replace(_from_file(file, chosen), paths=file.paths)
+        data, paths = _from_file(file, own_options(chosen)), file.paths
     else:
-        data = _from_object(source, chosen)
-    return _with_side_tables(data, chosen, name_column)
+        data = _from_object(source, own_options(chosen))
+        paths = data.paths
+    data = with_profits(data, chosen)
+    catalog, notes = with_names(data.catalog, chosen)
+    return replace(
+        data, catalog=catalog, notes=data.notes + notes, paths=(*paths, *side_paths(chosen))
+    )
 
 
 def as_transactions(data: Any) -> Transactions:
+    if isinstance(data, Deferred):
+        return data.read()
     return data if isinstance(data, Transactions) else read(data)
 
 
@@ -78,12 +93,12 @@ def _holds_baskets(file: File, options: dict[str, Any]) -> bool:
 
 def _from_grid(grid: "Grid", options: dict[str, Any]) -> Transactions:
     from gainset.formats.baskets import read_basket_column
-    from gainset.formats.order_lines import read_order_lines
+    from gainset.formats.order_lines import Lines, transactions_of
     from gainset.formats.roles import Roles
 
     roles = Roles(grid, options)
     if "items" not in roles:
-        return read_order_lines(grid, roles, options)
+        return transactions_of(Lines(grid, roles, options))
     usable = ("label", "time", "where", "since", "until", "date_order", "sheet")
     refuse_unused(options, usable, "a table with a basket in each row")
     return read_basket_column(grid, roles, options)
@@ -126,34 +141,40 @@ def _within_period(data: Transactions, options: dict[str, Any]) -> Transactions:
     return replace(data.take(rows), notes=(*data.notes, note))
 
 
-def _with_side_tables(
-    data: Transactions, options: dict[str, Any], name_column: Any
-) -> Transactions:
-    if "profits" in options:
-        from gainset.formats.lookups import unit_profits
+def with_profits(data: Transactions, options: Mapping[str, Any]) -> Transactions:
+    if "profits" not in options:
+        return data
+    from gainset.formats.lookups import unit_profits
 
-        profits = unit_profits(data.catalog, options["profits"], options.get("decimal"))
-        values = data.amounts(data.values).times(profits[data.items])
-        note = (
-            "Those amounts are quantities, and were multiplied by the unit profits"
-            + ", with rounding" * values.rounded
-        )
-        data = replace(
-            data,
-            values=values.units,
-            scale=values.scale,
-            outcomes=None,
-            holds_costs=False,
-            notes=(*data.notes, f"{note}."),
-        )
-    if "names" in options:
-        from gainset.formats.lookups import with_names
+    profits = unit_profits(data.catalog, options["profits"], options.get("decimal"))
+    values = data.amounts(data.values).times(profits[data.items])
+    rounding = ", with rounding" * values.rounded
+    note = f"Those amounts are quantities, and were multiplied by the unit profits{rounding}."
+    return replace(
+        data,
+        values=values.units,
+        scale=values.scale,
+        outcomes=None,
+        holds_costs=False,
+        notes=(*data.notes, note),
+    )
 
-        catalog, note = with_names(data.catalog, options["names"], name_column)
-        data = replace(data, catalog=catalog, notes=(*data.notes, note))
-    side_paths = [
-        Path(path)
-        for key in ("profits", "names")
-        if isinstance(path := options.get(key), str | os.PathLike)
-    ]
-    return replace(data, paths=(*data.paths, *side_paths)) if side_paths else data
+
+def with_names(catalog: Catalog, options: Mapping[str, Any]) -> tuple[Catalog, tuple[str, ...]]:
+    """And a note on them."""
+    if "names" not in options:
+        return catalog, ()
+    from gainset.formats.lookups import named_from
+
+    catalog, note = named_from(catalog, options["names"], options.get("name"))
+    return catalog, (note,)
+
+
+def own_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Without `name` if that is a column of the table of names."""
+    return {key: value for key, value in options.items() if key != "name" or "names" not in options}
+
+
+def side_paths(options: Mapping[str, Any]) -> list[Path]:
+    tables = (options.get(key) for key in ("profits", "names"))
+    return [Path(table) for table in tables if isinstance(table, str | os.PathLike)]

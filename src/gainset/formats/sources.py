@@ -31,6 +31,25 @@ class File:
     format: str | None  # None for text that may be a table or baskets.
     content: bytes = b""  # Text is in UTF-8. Parquet on disk is left there.
     paths: tuple[Path, ...] = ()
+    hive: bool = False  # Folders such as year=2024 are columns.
+
+
+def parquet_on_disk(source: PathLike, input_format: str | None = None) -> File | None:
+    """A Parquet file, or a folder or pattern of them."""
+    path = Path(source).expanduser()
+    if path.is_dir() or (not path.exists() and glob.has_magic(str(path))):
+        paths = _parquet_files(path)
+        return File(
+            os.fspath(source),
+            "parquet",
+            paths=paths,
+            hive=all("=" in path.parent.name for path in paths),
+        )
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return None
+    with path.open("rb") as stream:
+        is_parquet = (input_format or _MAGIC.get(stream.read(4))) == "parquet"
+    return File(path.name, "parquet", paths=(path,)) if is_parquet else None
 
 
 def open_file(
@@ -38,13 +57,11 @@ def open_file(
 ) -> File:
     path = Path(source).expanduser()
     name, paths = ("standard input", ()) if source == "-" else (path.name or str(path), (path,))
-    if paths and (path.is_dir() or (not path.exists() and glob.has_magic(str(path)))):
-        return File(os.fspath(source), "parquet", paths=_parquet_files(path))
+    if paths and (parquet := parquet_on_disk(source, input_format)):
+        return parquet
     try:
         with open(path if paths else 0, "rb", closefd=bool(paths)) as stream:
             magic = stream.peek(4)[:4]
-            if (input_format or _MAGIC.get(magic)) == "parquet" and path.is_file():
-                return File(name, "parquet", paths=paths)
             unpacked = gzip.GzipFile(fileobj=stream) if magic[:2] == b"\x1f\x8b" else stream
             content = _read_within_limit(unpacked, name)
     except FileNotFoundError:

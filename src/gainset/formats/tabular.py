@@ -1,6 +1,7 @@
 """Opens a file or a DataFrame as a grid."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -17,7 +18,7 @@ def grid_of_file(file: File, options: Mapping[str, Any]) -> Grid:
             f"--sheet does not apply to {file.name}, which is not a workbook. Leave it out."
         )
     if file.format == "parquet":
-        return _parquet(file)
+        return parquet_grid(file)
     if file.format == "excel":
         return _excel(file, options.get("sheet"), "no_header" not in options)
     return read_delimited(file, "no_header" not in options)
@@ -26,35 +27,35 @@ def grid_of_file(file: File, options: Mapping[str, Any]) -> Grid:
 def scan_parquet(file: File) -> pl.LazyFrame:
     if file.content:
         return pl.scan_parquet(file.content)
-    partitioned = len(file.paths) > 1 and all("=" in path.parent.name for path in file.paths)
     return pl.scan_parquet(
         list(file.paths),
         glob=False,
-        hive_partitioning=partitioned,
+        hive_partitioning=file.hive,
         cast_options=pl.ScanCastOptions(integer_cast="upcast", float_cast="upcast"),
     )
 
 
-def _parquet(file: File) -> Grid:
-    def unreadable(error: Exception) -> InputError:
-        reason = str(error).splitlines()[0]
-        return InputError(
-            f"Cannot read {file.name} as Parquet ({reason}). "
-            "Its files must be whole, and have the same columns."
-        )
-
-    def load(columns: Sequence[str], limit: int | None) -> pl.DataFrame:
-        try:
-            return (
-                scan_parquet(file).select(pl.selectors.by_name(columns)).slice(0, limit).collect()
-            )
-        except (pl.exceptions.PolarsError, OSError) as error:
-            raise unreadable(error) from None
-
+@contextmanager
+def refusing_bad_parquet(file: File) -> Iterator[None]:
     try:
-        return Grid(file.name, scan_parquet(file).collect_schema().names(), load)
+        yield
     except (pl.exceptions.PolarsError, OSError) as error:
-        raise unreadable(error) from None
+        raise InputError(
+            f"Cannot read {file.name} as Parquet ({str(error).splitlines()[0]}). "
+            "Its files must be whole, and have the same columns."
+        ) from None
+
+
+def parquet_grid(
+    file: File, narrowed: Callable[[pl.LazyFrame], pl.LazyFrame] = lambda lines: lines
+) -> Grid:
+    def load(columns: Sequence[str], limit: int | None) -> pl.DataFrame:
+        with refusing_bad_parquet(file):
+            lines = narrowed(scan_parquet(file)).select(pl.selectors.by_name(columns))
+            return lines.slice(0, limit).collect(engine="streaming")
+
+    with refusing_bad_parquet(file):
+        return Grid(file.name, scan_parquet(file).collect_schema().names(), load)
 
 
 def _excel(file: File, sheet: str | None, has_header: bool) -> Grid:

@@ -10,7 +10,8 @@ from gainset.engine.collectors import Best
 from gainset.formats.reader import as_transactions
 from gainset.mining.evidence import scores_on
 from gainset.mining.lookup import postings_of, rows_holding
-from gainset.mining.utility import TIME_NOTE, search
+from gainset.mining.searching import search
+from gainset.mining.utility import TIME_NOTE
 from gainset.model.amounts import Number, spell
 from gainset.model.arrays import Array, row_sums
 from gainset.model.errors import whole_number
@@ -64,7 +65,8 @@ def bundles(
     )
 
 
-def _cover(data: Transactions, k: int, query: Query) -> Itemsets:
+def _cover(whole: Transactions, k: int, query: Query) -> Itemsets:
+    data = whole.take(rows_holding(whole, query.target)) if len(query.target) else whole
     uncovered = data.values.copy()
     chosen, finished = [empty_batch()], True
     newly_covered: list[int] = []
@@ -81,7 +83,7 @@ def _cover(data: Transactions, k: int, query: Query) -> Itemsets:
 
     found = join(chosen)
     covered = np.cumsum(newly_covered, dtype=np.int64)
-    share = covered / max(data.positive_total, 1)
+    share = covered / max(whole.positive_total, 1)
     notes = [] if finished else [TIME_NOTE]
     if found.size:
         notes.append(
@@ -106,9 +108,9 @@ def _cover(data: Transactions, k: int, query: Query) -> Itemsets:
         finished,
         tuple(notes),
         query.limits,
-        summary=data.summary,
+        summary=whole.summary,
         kind="bundles",
-        data=data,
+        data=whole,
     )
 
 

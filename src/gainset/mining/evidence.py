@@ -100,6 +100,7 @@ def measures(itemsets: Itemsets, data: Any = None) -> Itemsets:
         raise InputError(
             "These itemsets do not carry their data. Give it: measures(itemsets, data)."
         )
+    data = data.whole() if data.whole else data
     starts, items = itemsets.lists.starts, items_in(itemsets, data)
     scores = scores_on(data, starts, items)
     utility = row_sums(starts, scores.by_entry)

@@ -12,7 +12,8 @@ from gainset.engine.trie_query import Ask, Links, Strategies, query_trie
 from gainset.formats.index_file import damaged, load_index, save_index
 from gainset.formats.options import PathLike
 from gainset.formats.reader import as_transactions
-from gainset.mining.utility import MAX_RESULTS, batch_of, high_utility, ranked, rules_of, top_k
+from gainset.mining.searching import rules_of
+from gainset.mining.utility import MAX_RESULTS, batch_of, high_utility, ranked, top_k
 from gainset.model.amounts import Number, counted, spell
 from gainset.model.arrays import Array, objects, row_sums, sorted_within_rows, starts_from, sums_by
 from gainset.model.catalog import Catalog

@@ -14,7 +14,8 @@ from gainset.engine.cost.collectors import BestByMerit, Frontier, by_average, by
 from gainset.engine.cost.walk import walk
 from gainset.engine.tree.search import TreeSearch, Walker
 from gainset.formats.reader import as_transactions
-from gainset.mining.utility import TIE_NOTE, TIME_NOTE, rules_of, source_of
+from gainset.mining.searching import rules_of, source_of
+from gainset.mining.utility import TIE_NOTE, TIME_NOTE
 from gainset.model.amounts import MAX_TOTAL, Number, exact
 from gainset.model.arrays import Array
 from gainset.model.errors import InputError, whole_number
@@ -57,7 +58,7 @@ def low_cost(
         else Everything(Merit(), limit, scores=3)
     )
     walker = Walker(walk, rules_of(query), 3, (_limits(data, min_utility, max_cost, frontier),))
-    source = source_of(data, query, -data.values)._replace(outcomes=data.outcomes)
+    source = source_of(data, query)._replace(values=-data.values, outcomes=data.outcomes)
     search = TreeSearch.at_root(walker, source, collector.bar).below_root(collector, query.budget)
     finished = scheduler.run(search, collector, query.budget)
     found = collector.unordered() if isinstance(collector, Everything) else collector.result()

@@ -5,23 +5,16 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from gainset.engine import scheduler
 from gainset.engine.batches import SUPPORT, UTILITY, Batch
-from gainset.engine.collectors import Bar, Best, Collector, Everything
-from gainset.engine.tree.root import Source
-from gainset.engine.tree.structures import Rules
-from gainset.engine.utility.search import open_root
-from gainset.formats.reader import as_transactions
-from gainset.mining.lookup import rows_holding
+from gainset.engine.collectors import Bar, Best, Everything, find_best
+from gainset.mining.searching import Asked, asking, search
 from gainset.model.amounts import Amounts, Number, counted, spell
-from gainset.model.arrays import Array
 from gainset.model.catalog import Catalog
 from gainset.model.errors import whole_number
 from gainset.model.itemsets import Itemsets
 from gainset.model.progress import Budget
 from gainset.model.query import Options, Query
 from gainset.model.tables import Column, Lists
-from gainset.model.transactions import Transactions
 
 MAX_RESULTS = 5_000_000
 TIME_NOTE = (
@@ -38,18 +31,19 @@ def top_k(
     *,
     min_utility: Number | None = None,
     closed: bool = False,
+    client: Any = None,
     **options: Unpack[Options],
 ) -> Itemsets:
     """The k most valuable itemsets that meet the options.
 
-    They are ordered by higher utility, then fewer items, then their sorted labels.
+    They are ordered by higher utility, then fewer items, then their sorted labels. With a Dask
+    `client`, its workers do the search, and read the data if it is Parquet.
     """
     k = whole_number(k, "-k")
-    data = as_transactions(data)
-    query = Query.on(data, min_utility, closed, **options)
-    best = Best(query.floor, k + 1)  # One more shows whether a tie is cut.
-    finished = search(data, query, best)
-    return _finish(ranked(best.result(), k, finished, query, data.catalog, data.scale), data, query)
+    with asking(data, client, min_utility, closed, options) as asked:
+        # One more shows whether a tie is cut.
+        found, finished = find_best(asked.search, asked.query.floor, k + 1)
+    return _finish(ranked(found, k, finished, asked.query, asked.catalog, asked.scale), asked)
 
 
 def high_utility(
@@ -58,38 +52,18 @@ def high_utility(
     *,
     closed: bool = False,
     max_results: int = MAX_RESULTS,
+    client: Any = None,
     **options: Unpack[Options],
 ) -> Itemsets:
     """All itemsets worth at least `min_utility`: an amount, or a share such as "0.5%".
 
     Past `max_results` it stops, and the result is marked incomplete.
     """
-    data = as_transactions(data)
-    query = Query.on(data, min_utility, closed, **options)
-    everything = Everything(Bar(query.floor), whole_number(max_results, "--max-results"))
-    finished = search(data, query, everything)
-    return _finish(listed(everything, finished, query, data.catalog, data.scale), data, query)
-
-
-def source_of(data: Transactions, query: Query, values: Array | None = None) -> Source:
-    values = data.values if values is None else values
-    rows = rows_holding(data, query.target)
-    return Source(
-        data.starts, data.items, values, len(data.catalog), rows, query.target, query.excluded
-    )
-
-
-def rules_of(query: Query) -> Rules:
-    return Rules(query.min_length, query.max_length, query.min_support, query.closed)
-
-
-def search(
-    data: Transactions, query: Query, collector: Collector, values: Array | None = None
-) -> bool:
-    """Fill the collector, and say whether the search reached its end."""
-    data.require_utilities()
-    below_root = open_root(source_of(data, query, values), rules_of(query), collector, query.budget)
-    return scheduler.run(below_root, collector, query.budget)
+    limit = whole_number(max_results, "--max-results")
+    with asking(data, client, min_utility, closed, options) as asked:
+        everything = Everything(Bar(asked.query.floor), limit)
+        finished = asked.search(everything)
+    return _finish(listed(everything, finished, asked.query, asked.catalog, asked.scale), asked)
 
 
 def columns_of(found: Batch, catalog: Catalog, scale: int) -> dict[str, Column]:
@@ -144,19 +118,18 @@ def listed(
     return replace(result, notes=(note,))
 
 
-def _finish(result: Itemsets, data: Transactions, query: Query) -> Itemsets:
+def _finish(result: Itemsets, asked: Asked) -> Itemsets:
     """Tie the result to its data, and explain it if it is empty."""
-    result = replace(result, summary=data.summary, data=data)
+    result, query = replace(result, summary=asked.summary, data=asked.data), asked.query
     if len(result) or not result.complete:
         return result
-    if query.floor > 1:
-        best = Best(1, 1)
-        budget = Budget(query.budget.threads, _SECONDS_FOR_A_HINT)
-        finished = scheduler.run(
-            open_root(source_of(data, query), rules_of(query), best, budget), best, budget
-        )
+    if query.floor > 1 and asked.data is None:
+        return result.with_notes("Nothing reaches that utility. Lower --min-utility.")
+    if query.floor > 1 and asked.data is not None:
+        best, budget = Best(1, 1), Budget(query.budget.threads, _SECONDS_FOR_A_HINT)
+        finished = search(asked.data, replace(query, budget=budget), best)
         if best.count:
-            utility = spell(best.result().scores[0, UTILITY], data.scale)
+            utility = spell(best.result().scores[0, UTILITY], asked.scale)
             return result.with_notes(
                 "Nothing reaches that utility: "
                 f"the best {'is' if finished else 'seen is'} {utility}. Lower --min-utility."

@@ -48,15 +48,20 @@ def _total(numbers: Array) -> float:
     return float(np.abs(numbers, dtype=float).sum())
 
 
-def to_amounts(numbers: Array) -> Amounts:
-    """Finite numbers at the smallest scale that holds them, float noise aside."""
-    largest = max(-float(numbers.min(initial=0)), float(numbers.max(initial=0)))
-    total = largest * len(numbers)
-    if total >= MAX_TOTAL and not (total := _total(numbers)) < MAX_TOTAL:
+def refuse_total(total: float) -> None:
+    if not total < MAX_TOTAL:
         raise InputError(
             f"The values add up to {total:.3g}, and exact totals end at {MAX_TOTAL:.3g}. "
             "Give them in a larger unit, such as thousands."
         )
+
+
+def to_amounts(numbers: Array) -> Amounts:
+    """Finite numbers at the smallest scale that holds them, float noise aside."""
+    largest = max(-float(numbers.min(initial=0)), float(numbers.max(initial=0)))
+    total = largest * len(numbers)
+    if total >= MAX_TOTAL:
+        refuse_total(total := _total(numbers))
     if numbers.dtype.kind != "f":
         return Amounts(numbers.astype(np.int64, copy=False))
 

@@ -128,6 +128,10 @@ def as_labels(items: Items) -> list[Label]:
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
+def is_share(support: Number | None) -> bool:
+    return support is not None and not str(support).strip().isdigit()
+
+
 def support_count(value: Number | None, transactions: int) -> int:
     """A count (5), or a share of the transactions (0.05 or "5%")."""
     if value is None:

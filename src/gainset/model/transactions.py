@@ -1,5 +1,6 @@
 """The one data model: baskets of items with exact values."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +25,14 @@ MAX_ENTRIES = 2**30
 BLANK_TIME = -(2**63)  # As a date this is NaT.
 
 
+def refuse_long_transactions(starts: Array, source: str, id_of: Callable[[Any], Any]) -> None:
+    if (lengths := np.diff(starts)).max(initial=0) > MAX_ITEMS_PER_TRANSACTION:
+        raise InputError(
+            f"{source}: transaction {id_of(lengths.argmax())} has {lengths.max():,} items, "
+            f"and the limit is {MAX_ITEMS_PER_TRANSACTION:,}. Check what separates transactions."
+        )
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Transactions:
     """Baskets of items with values, as `gainset.read` returns them.
@@ -46,19 +55,14 @@ class Transactions:
     paths: tuple[Path, ...] = ()
     time_problem: str = ""  # Why a column of dates could not be used.
     notes: tuple[str, ...] = ()  # Which columns were used, and what was left out.
+    whole: "Callable[[], Transactions] | None" = None  # Reads all, if only a target's are here.
 
     def __post_init__(self) -> None:
         if len(self.items) > MAX_ENTRIES:
             raise InputError(
                 f"{self.source} has over {MAX_ENTRIES:,} lines, the limit of one machine."
             )
-        if len(self) and (lengths := np.diff(self.starts)).max() > MAX_ITEMS_PER_TRANSACTION:
-            raise InputError(
-                f"{self.source}: transaction {self.id_of(lengths.argmax())} has "
-                f"{lengths.max():,} items, "
-                f"and the limit is {MAX_ITEMS_PER_TRANSACTION:,}. "
-                "Check what separates transactions."
-            )
+        refuse_long_transactions(self.starts, self.source, self.id_of)
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -45,6 +45,7 @@ def source_node(source: Source) -> tuple[Arena, Array, int]:
 
     if source.outcomes is not None:
         arena.rows["outcome"] = source.outcomes[source.rows]
+    arena.columns["bound"][:width] = 0
     arena.columns["item"][1:branch] = source.passengers
     arena.columns[branch] = (
         2**63 - 1,
@@ -56,7 +57,8 @@ def source_node(source: Source) -> tuple[Arena, Array, int]:
     )
     arena.columns[0]["child"] = branch
     frame = np.zeros(1, FRAME)
-    frame[["columns", "length"]] = width, len(source.target) - 1
+    frame[list(Arena._fields)] = rows, len(arena.entries), width, rows
+    frame["length"] = len(source.target) - 1
     frame[["children", "stride", "share"]] = 1, 1, 1
     return arena, frame, int(lengths.max(initial=0))
 

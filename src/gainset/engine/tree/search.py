@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from gainset.engine import scheduler
 from gainset.engine.batches import Batch, empty_batch
-from gainset.engine.collectors import LARGEST_BATCH, Collector
+from gainset.engine.collectors import Collector
 from gainset.engine.frames import remaining_share, split_frames
 from gainset.engine.sorting import PAIR
 from gainset.engine.tree import structures as s
@@ -28,6 +28,17 @@ class Walker:
     extras: tuple[Any, ...] = ()  # The kernel's further arguments.
 
 
+class Paused(NamedTuple):
+    """A search as plain arrays, cut to what is in use."""
+
+    shared: Arena
+    own: Arena
+    frames: Array
+    path: Array
+    states: Array
+    scratch: Scratch | None  # Needed only in the middle of opening a child.
+
+
 class TreeSearch:
     """The search of some branches of one shared node."""
 
@@ -39,7 +50,7 @@ class TreeSearch:
         self._states = np.zeros(1, s.STATE)
         self.state["depth"] = len(frames) - 1
         self.scratch = _new_scratch(int(frames[0]["columns"]), len(shared.rows), len(path))
-        self._found = empty_batch(LARGEST_BATCH, 16 * LARGEST_BATCH + len(path), walker.scores)
+        self._found = empty_batch()
 
     @classmethod
     def at_root(cls, walker: Walker, source: Source, bar: Any) -> Self:
@@ -67,6 +78,35 @@ class TreeSearch:
             else self
         )
 
+    def paused(self) -> Paused:
+        top, depth = self.frames[0], self.state["depth"]
+        shared = Arena(*(part[: top[name]] for name, part in self.shared._asdict().items()))
+        own = Arena(
+            *(
+                part[: self.frames[depth][name] * bool(depth)]
+                for name, part in self.own._asdict().items()
+            )
+        )
+        scratch = (
+            None
+            if self.state["phase"] == s.CHOOSE
+            else self.scratch._replace(table=np.empty(0), means=np.empty(0))
+        )
+        return Paused(shared, own, self.frames, self.path, self._states, scratch)
+
+    @classmethod
+    def resumed(cls, walker: Walker, paused: Paused) -> Self:
+        """`paused` stays as it is, so that it can be resumed again."""
+        search = cls(walker, Arena(*map(np.copy, paused.shared)), paused.frames, paused.path.copy())
+        search.own, search._states = Arena(*map(np.copy, paused.own)), paused.states.copy()
+        if paused.scratch is None:
+            search.state["touched"] = 0
+        else:
+            search.scratch = Scratch(*map(np.copy, paused.scratch))._replace(
+                table=search.scratch.table, means=search.scratch.means
+            )
+        return search
+
     @property
     def state(self) -> Any:
         return self._states[0]
@@ -84,6 +124,10 @@ class TreeSearch:
         if state["phase"] == s.GROW:
             room = (state["rows"], state["scanned"], state["touched"], state["scanned"])
             self.own, state["phase"] = self._copy_own(state["depth"], room), s.BUILD
+        if self._found.size < batch_size:
+            self._found = empty_batch(
+                batch_size, 32 * batch_size + 4 * len(self.path), self.walker.scores
+            )
         state["work"], state["found"] = work, 0
         nodes = (self.shared, self.own, self.frames, self.path)
         turn = (bar, self._found, batch_size, self.scratch, self._states)

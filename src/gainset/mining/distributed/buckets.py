@@ -1,0 +1,185 @@
+"""Reads Parquet on the workers, and brings the lines of each transaction together in one bucket."""
+
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from gainset.engine.ragged import merge_repeats
+from gainset.engine.shards import Rows, joined
+from gainset.formats.order_lines import Lines
+from gainset.formats.parquet_lines import ParquetLines
+from gainset.mining.distributed.session import Future, Session
+from gainset.model.amounts import MAX_TOTAL, counted, refuse_total, spell
+from gainset.model.arrays import Array, starts_from
+from gainset.model.catalog import Catalog
+from gainset.model.errors import InputError
+from gainset.model.query import Totals
+from gainset.model.transactions import refuse_long_transactions
+
+RUN_LINES = 1_000_000
+_RUNS_IN_A_BUCKET = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Buckets:
+    futures: list[Future]  # Of `Rows`.
+    catalog: Catalog
+    totals: Totals
+    summary: tuple[str, ...]
+
+
+class _Run(NamedTuple):
+    """Transactions in the order of their buckets, in the run's own item numbers and scale."""
+
+    rows: Rows
+    ids: Array
+    bucket_starts: Array
+    labels: pl.Series
+    scale: int
+
+
+class _About(NamedTuple):
+    items: pl.DataFrame
+    left_out: Counter[str]
+    unmatched: set[tuple[str, str]]
+    notes: tuple[str, ...]
+    scale: int
+    largest: float
+    total: float  # Signs ignored.
+
+
+def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
+    runs = list(lines.runs(RUN_LINES))
+    count = max(round(sum(rows for _, _, rows in runs) / RUN_LINES / _RUNS_IN_A_BUCKET), 1)
+    read = [session.submit(_read_run, *run, count) for run in runs]
+    about = None
+    for told in session.results([session.submit(itemgetter(1), run) for run in read], "Reading"):
+        about = told if about is None else _combined(about, told)
+    for column, value in sorted(about.unmatched if about else ()):
+        Lines.check_condition(column, value, [])
+    if about is None or about.items.is_empty():
+        raise InputError(f"{lines.file.name} has no lines to use. {' '.join(_left_out(about))}")
+
+    (catalog, notes), scale = lines.catalog(about.items), _common_scale(about)
+    labels = session.send(pl.Series(catalog.texts.tolist(), dtype=pl.String))
+    renumbered = [session.submit(_renumber, run, labels, scale) for run in read]
+    pieces = [
+        [session.submit(_piece, run, bucket) for bucket in range(count)] for run in renumbered
+    ]
+    buckets = [
+        session.submit(_bucket, lines.file.name, len(catalog), *column)
+        for column in zip(*pieces, strict=True)
+    ]
+    del read, renumbered, pieces
+    sizes = session.results(
+        [session.submit(_sizes, bucket) for bucket in buckets], "Grouping lines"
+    )
+    transactions, gains, losses = np.sum(list(sizes), axis=0).tolist()
+
+    summary = (
+        f"{counted(transactions, 'transaction')}, {counted(len(catalog), 'item')} in "
+        f"{lines.file.name}",
+        about.notes[0],
+        *_left_out(about),
+        *[f"Kept as losses: {spell(losses, scale)}."] * bool(losses),
+        *[f"Values were rounded to {counted(scale, 'decimal place')}."]
+        * (scale < about.scale or _was_rounded(about)),
+        *notes,
+    )
+    return Buckets(buckets, catalog, Totals(transactions, gains, scale), summary)
+
+
+def _left_out(about: _About | None) -> list[str]:
+    return [
+        f"Left out: {counted(lines, 'line')} {why}."
+        for why, lines in (about.left_out if about else {}).items()
+    ]
+
+
+def _was_rounded(about: _About) -> bool:
+    return any("round" in note for note in about.notes[1:])
+
+
+def _combined(one: _About, other: _About) -> _About:
+    return _About(
+        pl.concat([one.items, other.items]).group_by("label", "name").sum(),
+        one.left_out + other.left_out,
+        one.unmatched & other.unmatched,
+        one.notes if _was_rounded(one) else other.notes,
+        max(one.scale, other.scale),
+        max(one.largest, other.largest),
+        one.total + other.total,
+    )
+
+
+def _common_scale(about: _About) -> int:
+    """The finest of any run, within the limits that reading all lines at once would meet."""
+    refuse_total(about.total)
+    scale = about.scale
+    while scale and (
+        about.total * 10**scale >= MAX_TOTAL / 2
+        or (_was_rounded(about) and about.largest * 10**scale > 1e15)
+    ):
+        scale -= 1
+    return scale
+
+
+def _read_run(lines: ParquetLines, first: int, count: int, buckets: int) -> tuple[_Run, _About]:
+    data, items, left_out, unmatched = lines.read_run(first, count)
+    ids = np.array([str(id).encode() for id in data.id_of(np.arange(len(data))).tolist()], "S")
+    bucket = np.array(list(map(zlib.crc32, ids.tolist())), np.int64) % buckets
+    order, sizes = np.argsort(bucket, kind="stable"), np.abs(data.values) / 10**data.scale
+    rows = Rows(data.starts, data.items, data.values).take(order)
+    labels = pl.Series(data.catalog.texts.tolist(), dtype=pl.String)
+    return (
+        _Run(
+            rows,
+            ids[order],
+            starts_from(np.bincount(bucket, minlength=buckets)),
+            labels,
+            data.scale,
+        ),
+        _About(
+            items, left_out, unmatched, data.notes, data.scale, sizes.max(initial=0), sizes.sum()
+        ),
+    )
+
+
+def _renumber(read: tuple[_Run, _About], labels: pl.Series, scale: int) -> _Run:
+    run, (starts, items, values) = read[0], read[0].rows
+    numbers = run.labels.replace_strict(labels, np.arange(len(labels)), return_dtype=pl.Int32)
+    values = (
+        values * 10 ** (scale - run.scale)
+        if scale >= run.scale
+        else np.rint(values / 10 ** (run.scale - scale)).astype(np.int64)
+    )
+    return run._replace(
+        rows=Rows(starts, numbers.cast(pl.Int32).to_numpy()[items], values), scale=scale
+    )
+
+
+def _piece(run: _Run, bucket: int) -> tuple[Rows, Array]:
+    rows = np.arange(*run.bucket_starts[bucket : bucket + 2])
+    return run.rows.take(rows), run.ids[rows]
+
+
+def _bucket(source: str, item_count: int, *pieces: tuple[Rows, Array]) -> Rows:
+    ids = np.concatenate([ids for _, ids in pieces])
+    order = np.argsort(ids, kind="stable")
+    starts, items, values = joined(*(rows for rows, _ in pieces)).take(order)
+    distinct, firsts = np.unique(ids[order], return_index=True)
+    starts = np.append(starts[firsts], starts[-1])
+    kept = merge_repeats(starts, items, values, item_count)
+    refuse_long_transactions(starts, source, lambda row: distinct[row].decode())
+    return Rows(starts, items[:kept], values[:kept])
+
+
+def _sizes(rows: Rows) -> Array:
+    return np.array(
+        [len(rows.starts) - 1, np.maximum(rows.values, 0).sum(), np.minimum(rows.values, 0).sum()]
+    )

@@ -1,0 +1,241 @@
+"""Parquet read in parts, and a real cluster of separate processes, against the local answer."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import brute
+import numpy as np
+import polars as pl
+import psutil
+import pytest
+from brute import rows
+from distributed import Client, LocalCluster
+
+import gainset
+from gainset import InputError, high_utility, top_k
+from gainset.mining.distributed import buckets, driver
+
+
+@pytest.fixture(scope="module")
+def client():
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    monkeypatch.setattr(buckets, "RUN_LINES", 150)
+    monkeypatch.setattr(driver, "_LARGEST_SHARD", 500)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Each order's lines are spread over three files, which differ in their decimals."""
+    folder, random = tmp_path_factory.mktemp("lines"), np.random.default_rng(0)
+    for part in range(3):
+        codes = (14 * random.random(220) ** 2).astype(int).tolist()
+        pl.DataFrame(
+            {
+                "order": [f"A{n}{' ' * part}" for n in random.integers(0, 130, 220)],
+                "sku": pl.Series([f"{code}{'x' * (code == 13)}" for code in codes]).scatter(
+                    7, None
+                ),
+                "description": [f"Item {code}{'!' * (part == 0)}" for code in codes],
+                "value": random.integers(-1, 4, 220) / [1, 2, 4][part],
+                "shop": ["north", "south", "south"][part],
+            }
+        ).write_parquet(folder / f"{part}.parquet")
+    return folder
+
+
+def dense(count=3000):
+    random = np.random.default_rng(1)
+    return gainset.read(
+        [
+            dict(
+                zip(
+                    random.permutation(44)[:26].tolist(),
+                    random.integers(-1, 6, 26).tolist(),
+                    strict=True,
+                )
+            )
+            for _ in range(count)
+        ]
+    )
+
+
+def same(one, other):
+    return list(one) == list(other) and (one.complete, one.tie_cut) == (True, other.tie_cut)
+
+
+QUESTIONS = [
+    {},
+    {"target": "Item 1", "exclude": ["13x"]},
+    {"target": [0, 2], "min_length": 3},
+    {"closed": True, "min_length": 2},
+    {"target": 3, "min_support": "5%", "max_length": 2},
+    {"target": 12, "max_length": 1},
+]
+
+
+@pytest.mark.parametrize("question", QUESTIONS[1:])
+@pytest.mark.parametrize("options", [{}, {"where": "shop=north", "returns": "drop"}])
+def test_a_targeted_scan_gives_the_answer_of_the_whole(folder, question, options):
+    question = (
+        {"target": 1}
+        | question
+        | ({"target": 1} if options and question.get("target") == "Item 1" else {})
+    )
+    whole, scanned = (
+        top_k(gainset.read(folder, **options), 40, **question),
+        top_k(gainset.scan(folder, **options), 40, **question),
+    )
+    assert rows(scanned) == rows(whole) != []
+    assert gainset.measures(scanned).numbers("lift") == pytest.approx(
+        gainset.measures(whole).numbers("lift")
+    )
+    assert (len(scanned.data) < len(whole.data)) == ("min_support" not in question)
+
+
+def test_a_targeted_scan_names_mistakes(cli, folder):
+    assert "Only the transactions with the target" in cli("top", folder, "--target", 5).err
+    assert "Did you mean 'Item 5'" in cli("top", folder, "--target", "Itme 5").err
+    assert "Did you mean 'north'" in cli("top", folder, "--target", 5, "--where", "shop=nort").err
+
+
+def test_a_cluster_agrees_with_brute_force(client):
+    for rng, baskets, options in brute.cases(40):
+        options["closed"], k = rng.random() < 0.4, rng.choice([1, 3, 20])
+        everything = brute.ranked(baskets, 1, **options)
+        assert rows(top_k(baskets, k, client=client, **options)) == everything[:k], (
+            baskets,
+            options,
+        )
+        if k == 20:
+            assert rows(high_utility(baskets, 1, client=client, **options)) == everything
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_partitions_give_the_local_rows(client, folder, small_parts, question):
+    data = gainset.read(folder)
+    found = top_k(folder, 25, client=client, **question)
+    assert same(found, top_k(data, 25, **question))
+    assert found.summary[:3] == data.summary[:3]
+    assert same(
+        high_utility(folder, "0.5%", client=client, **question),
+        high_utility(data, "0.5%", **question),
+    )
+
+
+def test_partitions_take_reading_options_and_name_mistakes(client, folder, small_parts):
+    options = {"where": "shop=south", "returns": "drop"}
+    assert same(
+        top_k(gainset.scan(folder, **options), client=client),
+        top_k(gainset.read(folder, **options)),
+    )
+    with pytest.raises(InputError, match="no line has 'west'"):
+        top_k(gainset.scan(folder, where="shop=west"), client=client)
+    with pytest.raises(InputError, match=r"0\.parquet, row 1, column 'shop'"):
+        top_k(gainset.scan(folder, utility="shop"), client=client)
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_jobs_that_are_paused_and_split_give_the_local_rows(client, monkeypatch, closed):
+    monkeypatch.setattr(driver, "LONGEST_SECONDS", 0.002)
+    monkeypatch.setattr(driver, "FIRST_SECONDS", 0.002)
+    data = dense(400)
+    assert same(top_k(data, 3000, closed=closed, client=client), top_k(data, 3000, closed=closed))
+    assert same(high_utility([range(17)], 1, client=client), high_utility([range(17)], 1))
+
+
+@pytest.mark.parametrize("stage", ["Searching", "Grouping lines"])
+def test_a_killed_worker_changes_nothing(client, tmp_path, monkeypatch, stage):
+    monkeypatch.setattr(buckets, "RUN_LINES", 10_000)
+    data, killed = dense(), []
+    gainset.convert(data, tmp_path / "lines.parquet")
+    client.wait_for_workers(2)
+    victim = min(client.run(os.getpid).values())
+
+    def kill(task, done, found):
+        if task == stage and not killed and (found or stage != "Searching"):
+            killed.append(os.kill(victim, signal.SIGKILL))
+
+    with gainset.watching(kill):
+        found = top_k(
+            data if stage == "Searching" else tmp_path / "lines.parquet", 500, client=client
+        )
+    assert killed
+    assert same(found, top_k(data, 500))
+
+
+def assert_idle(client):
+    for _ in range(100):
+        if not any(client.run(lambda dask_worker: len(dask_worker.state.tasks)).values()):
+            return
+        time.sleep(0.1)
+    raise AssertionError("Tasks were left on the cluster.")
+
+
+def test_limits_and_interruptions_leave_nothing_running(client):
+    endless = {"data": dense(20_000), "min_length": 15, "client": client}
+    assert not top_k(**endless, time_limit=1).complete
+    assert_idle(client)
+    limited = high_utility(dense(), 1, max_results=1000, client=client)
+    assert (len(limited), limited.complete) == (1000, False)
+
+    def interrupt(task, done, found):
+        if found:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), gainset.watching(interrupt):
+        top_k(**endless)
+    assert_idle(client)
+
+
+def test_the_command_uses_a_scheduler_or_says_that_there_is_none(cli, client, folder):
+    remote = cli("top", folder, "--measures", "--scheduler", client.scheduler.address)
+    assert (remote.status, remote.out) == (0, cli("top", folder, "--measures").out)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        outcome = cli("top", folder, "--scheduler", f"127.0.0.1:{unused.getsockname()[1]}")
+    assert (outcome.status, "No Dask scheduler answers" in outcome.err) == (2, True)
+
+
+def test_a_local_cluster_listens_on_loopback_and_ends_with_ctrl_c(tmp_path):
+    gainset.convert(dense(20_000), tmp_path / "lines.parquet")
+    command = [
+        sys.executable,
+        "-m",
+        "gainset",
+        "top",
+        tmp_path,
+        "--min-length",
+        "15",
+        "--scheduler",
+        "local",
+        "--threads",
+        "1",
+    ]
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+        while sum(child.cpu_times().user for child in run.children()) < 4:
+            assert run.poll() is None
+            time.sleep(0.2)
+        family = [run, *run.children()]
+        hosts = {
+            c.laddr.ip
+            for process in family
+            for c in process.net_connections()
+            if c.status == "LISTEN"
+        }
+        os.killpg(run.pid, signal.SIGINT)
+        assert "Traceback" not in run.communicate(timeout=20)[1]
+    assert (hosts, run.returncode) == ({"127.0.0.1"}, 130)
+    assert all(process.status() == "zombie" for process in psutil.wait_procs(family[1:], 5)[1])

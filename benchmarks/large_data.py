@@ -63,8 +63,8 @@ def speed_up() -> None:
     from distributed import get_task_stream
 
     random = np.random.default_rng(0)
-    data = gainset.read((random.random((8000, 64)) < 0.55) * random.integers(1, 10, (8000, 64)))
-    question, seconds = {"k": 1000, "min_length": 7, "max_length": 7}, {}
+    data = gainset.read((random.random((8000, 54)) < 0.55) * random.integers(1, 10, (8000, 54)))
+    question, seconds = {"k": 1000, "min_length": 5, "max_length": 5}, {}
     table("A long search", "s", "Speed-up")
     for threads in (1, 2):
         gainset.top_k(data, 1, max_length=1)
@@ -100,7 +100,7 @@ def estimate(tasks: list[float], measured: float, workers: int) -> tuple[float, 
 
 
 def generate(folder: Path, files: int = 20) -> None:
-    """Orders of about ten lines from a few related items, with their lines spread over two files."""
+    """Orders of about ten lines, partly of related items, each spread over two files."""
     folder.mkdir()
     random, size = np.random.default_rng(0), LINES // files
     prices = np.rint(random.lognormal(5.5, 0.8, ITEMS)).astype(np.int64)
@@ -141,7 +141,7 @@ def fifty_million() -> None:
     table(f"{LINES:,} lines", "s", "Peak MB")
     row(["Top 1,000 in one process", local.whole, local.megabytes])
     row(["One target, scanned", targeted.whole, targeted.megabytes])
-    peaks = f"driver and scheduler {driver:,.0f}; workers {' and '.join(f'{mb:,.0f}' for mb in workers)}"
+    peaks = f"driver and scheduler {driver:,.0f}; workers {[round(mb) for mb in workers]}"
     row([f"Top 1,000 on two workers of {WORKER_MEMORY}", spread.whole, peaks])
 
 

@@ -69,3 +69,4 @@ def shop(file):
 def short_turns(request, monkeypatch):
     """Makes searches pause often, so that even small ones are split between threads."""
     monkeypatch.setattr(scheduler, "TURN", request.param)
+    monkeypatch.setattr(scheduler, "SECONDS_ALONE", 0)

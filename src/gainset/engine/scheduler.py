@@ -5,6 +5,7 @@ limits, a shared bar and the splitting of large subtrees.
 """
 
 import threading
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol, Self
 
@@ -13,6 +14,7 @@ from gainset.engine.collectors import Collector
 from gainset.model.progress import Budget
 
 TURN = 1_000_000  # Entries visited in one turn: a few milliseconds.
+SECONDS_ALONE = 0.002  # Threads would only slow a shorter search.
 
 
 class Search(Protocol):
@@ -50,6 +52,7 @@ class _Crew:
         self.stopped = False
         self.changed = threading.Condition()
         self.pool = ThreadPoolExecutor(budget.threads, "gainset")
+        self.alone_until = time.monotonic() + SECONDS_ALONE
         self.helpers: list[Future[None]] = []
 
     def work(self) -> None:
@@ -77,7 +80,7 @@ class _Crew:
     def _hand_in(self, search: Search, batch: Batch) -> None:
         if batch.size:
             self.collector.add(batch)
-        if not (self.helpers or search.done):  # A search of one turn starts no threads.
+        if not (self.helpers or search.done) and time.monotonic() > self.alone_until:
             self.helpers = [self.pool.submit(self.work) for _ in range(self.budget.threads - 1)]
             self.idle = len(self.helpers)
         if self.idle > len(self.waiting) and (half := search.split()):

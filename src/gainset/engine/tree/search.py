@@ -150,7 +150,7 @@ class TreeSearch:
             for n, more, old in zip(used, room, self.own, strict=True)
         )
         arena = s.new_arena(*sizes)
-        for new, old, count in zip(arena, self.own, used, strict=True):
+        for new, old, count in zip(arena, self.own, used, strict=True) if depth else ():
             new[:count].view(np.uint8)[:] = old[:count].view(np.uint8)
         return arena
 

@@ -1,5 +1,7 @@
 """Starts the search for high-utility itemsets."""
 
+import numpy as np
+
 from gainset.engine.collectors import Best, Collector
 from gainset.engine.tree.root import Source
 from gainset.engine.tree.search import TreeSearch, Walker
@@ -19,8 +21,7 @@ def open_root(source: Source, rules: Rules, collector: Collector, budget: Budget
 
 def _single_extensions(search: TreeSearch, rules: Rules) -> Array:
     """The utilities of the target with one more item, where such itemsets qualify."""
-    tallies = search.scratch.tallies[search.scratch.touched[: search.state["touched"]]]
-    qualifies = (
-        not rules.closed and rules.min_length <= search.state["length"] + 1 <= rules.max_length
-    )
-    return tallies["utility"][(tallies["support"] >= rules.min_support) & qualifies]
+    if rules.closed or not rules.min_length <= search.state["length"] + 1 <= rules.max_length:
+        return np.empty(0, np.int64)
+    tallies = search.scratch.tallies
+    return np.asarray(tallies["utility"][tallies["support"] >= rules.min_support])

@@ -5,18 +5,17 @@ import numpy as np
 from gainset.engine import scheduler
 from gainset.engine.batches import SUPPORT, UTILITY, Batch, empty_batch, join
 from gainset.engine.collectors import Best
-from gainset.engine.scoring import score_itemsets
 from gainset.engine.shards import Rows, shard_of
 from gainset.engine.tree.root import Source
 from gainset.engine.tree.structures import Rules
 from gainset.engine.utility.search import open_root
 from gainset.mining.distributed.session import Future, Session
-from gainset.model.arrays import Array, row_sums
+from gainset.model.arrays import Array
 from gainset.model.progress import Budget
 from gainset.model.query import Query
 
 _SECONDS_FOR_A_SAMPLE = 2
-_MOST_PASSES = 50  # Over the data, that scoring the sample's itemsets may cost.
+_MOST_ENTRIES, _ENTRIES_FOR_A_LOOKUP = 20_000_000, 200  # Scoring takes about a second a bucket.
 
 
 def target_alone(query: Query, supports: Array, utilities: Array, joiners: Array) -> Batch:
@@ -61,11 +60,11 @@ def seeds(
             _best_in, buckets[0], len(supports), query.target, query.excluded, rules, 2 * k
         )
         (sample,) = session.results([sampling], "Sampling")
-        work = row_sums(sample.starts, supports[sample.items]).cumsum()
+        work = (
+            np.diff(sample.starts) * (sample.scores[:, SUPPORT] + _ENTRIES_FOR_A_LOOKUP)
+        ).cumsum()
         sample = sample.take(
-            np.flatnonzero(
-                (work <= _MOST_PASSES * supports.sum()) & (np.diff(sample.starts) >= length)
-            )
+            np.flatnonzero((work <= _MOST_ENTRIES) & (np.diff(sample.starts) >= length))
         )
         scoring = [session.submit(_scores_in, bucket, len(supports), sample) for bucket in buckets]
         found.append(sample._replace(scores=sum(session.results(scoring, "Scoring the sample"))))
@@ -91,11 +90,8 @@ def _best_in(
 
 
 def _scores_in(rows: Rows, item_count: int, itemsets: Batch) -> Array:
-    scores = score_itemsets(
-        itemsets.starts,
-        itemsets.items,
-        shard_of(item_count, rows).postings,
-        rows.values,
-        len(rows.starts) - 1,
-    )
-    return np.column_stack([row_sums(itemsets.starts, scores.by_entry), scores.support])
+    postings, scores = shard_of(item_count, rows).postings, np.empty_like(itemsets.scores)
+    for row in range(itemsets.size):
+        holders, entries = postings.locate(itemsets.itemset(row))
+        scores[row] = rows.values[entries].sum(), len(holders)
+    return scores

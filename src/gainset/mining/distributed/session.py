@@ -1,6 +1,7 @@
 """The tasks of one question on a Dask client. None is left behind, however the question ends."""
 
 import logging
+import signal
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -20,20 +21,31 @@ _LOOKS, _SECONDS_BETWEEN_LOOKS = 25, 0.004
 
 
 @contextmanager
+def _local_cluster(workers: int) -> Iterator[str]:
+    any_port = "127.0.0.1:0"  # Dask serves a few status pages even with no dashboard.
+    # Workers inherit this, and so leave Ctrl-C to us.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        cluster = LocalCluster(
+            host="127.0.0.1",
+            n_workers=workers,
+            threads_per_worker=1,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": any_port},
+            worker_dashboard_address=any_port,
+            silence_logs=logging.CRITICAL,
+        )
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    with cluster:
+        yield cluster.scheduler_address
+
+
+@contextmanager
 def connected(address: str, workers: int | None = None) -> Iterator[Client]:
     """To a scheduler, or for "local" to a new cluster that listens on loopback only."""
     with ExitStack() as stack:
         if address == "local":
-            any_port = "127.0.0.1:0"  # Dask serves a few status pages even with no dashboard.
-            cluster = LocalCluster(
-                host="127.0.0.1",
-                n_workers=Budget(workers).threads,
-                threads_per_worker=1,
-                scheduler_kwargs={"dashboard": False, "dashboard_address": any_port},
-                worker_dashboard_address=any_port,
-                silence_logs=logging.CRITICAL,
-            )
-            address = stack.enter_context(cluster).scheduler_address
+            address = stack.enter_context(_local_cluster(Budget(workers).threads))
         try:
             client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError):
@@ -74,15 +86,16 @@ class Session:
         return list(self._client.scheduler_info(n_workers=-1)["workers"].values())
 
     def submit(self, task: Callable[..., Any], *arguments: Any) -> Future:
-        future = self._client.submit(task, *arguments, pure=False)
+        with warnings.catch_warnings():
+            # Large values go through the scheduler on purpose, so that they outlive any worker.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            future = self._client.submit(task, *arguments, pure=False)
         self._futures.add(future)
         return future
 
     def send(self, value: Any) -> Future:
-        """Once, through the scheduler, so that it outlives any worker."""
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self.submit(_Constant(value))
+        """Once, for many tasks."""
+        return self.submit(_Constant(value))
 
     def finished(self, futures: Iterable[Future]) -> list[Future]:
         """Those that are done, after a short wait for the first."""

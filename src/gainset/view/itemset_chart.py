@@ -1,7 +1,5 @@
 """Ranked bars, split by each item's share, over a matrix that shows which items each holds."""
 
-from itertools import cycle, islice
-
 import altair as alt
 import numpy as np
 
@@ -28,8 +26,7 @@ def itemset_chart(itemsets: Itemsets) -> tuple[Chart, list[str]]:
     lists, ranks = itemsets.lists, row_of_entries(itemsets.lists.starts) + 1
     parts, split = _parts(itemsets)
     labels, places = _item_rows(itemsets, parts)
-    # The first item is often in every bar, so its colour is not used again.
-    colours = np.array([PALETTE[0], *islice(cycle(PALETTE[1:]), _MOST_ITEMS - 1), GREY])
+    colours = _colours(places, ranks, len(labels))
     entries = chart_from(
         rank=ranks,
         row=np.array(numbered(labels))[places],
@@ -83,6 +80,20 @@ def itemset_chart(itemsets: Itemsets) -> tuple[Chart, list[str]]:
         spacing=6,
     )
     return chart, notes
+
+
+def _colours(places: Array, ranks: Array, count: int) -> Array:
+    """Colours come round again, but where they can, not within one bar."""
+    colours: list[str] = []
+    for place in range(min(count, _MOST_ITEMS)):
+        beside = places[np.isin(ranks, ranks[places == place]) & (places < place)]
+        colours.append(
+            min(
+                PALETTE,
+                key=lambda c: (sum(colours[other] == c for other in beside), colours.count(c)),
+            )
+        )
+    return np.array([*colours, GREY])
 
 
 def _parts(itemsets: Itemsets) -> tuple[Array, bool]:

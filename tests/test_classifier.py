@@ -1,4 +1,5 @@
 import json
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -130,3 +131,28 @@ def test_a_label_by_position_needs_no_header(cli):
     table.with_columns(left=pl.Series(labels)).write_csv("train.csv", include_header=False)
     assert "200 rows, 3 columns" in cli("patterns", "train.csv", "--label", -1).err
     assert "--label" in cli("patterns", "train.csv").err
+
+
+def test_truth_values_and_dates_mean_the_same_in_every_format(cli):
+    days = pl.date_range(date(2024, 1, 1), date(2024, 12, 31), eager=True)
+    table = pl.DataFrame({"when": days, "flag": np.arange(366) % 2 == 0, "wait": days - days[0]})
+    labels = (table["flag"] & (days >= date(2024, 6, 1))).to_numpy()
+    assert PatternClassifier().fit(table, labels).score(table.to_pandas(), labels) > 0.97
+
+    table = table.drop("wait").with_columns(y=labels.astype(int))
+    table.to_pandas().to_csv("train.csv", index=False)
+    table.write_parquet("new.parquet")
+    assert "when >= 20240" in cli("patterns", "train.csv", "--label", "y", "--save", "m.json").out
+    found = [
+        cli("patterns", name, "--model", "m.json").out for name in ("train.csv", "new.parquet")
+    ]
+    assert found[0] == found[1] != ""
+    assert (
+        "Two outputs"
+        in cli("patterns", "train.csv", "--label", "y", "--save", "x.json", "-o", "x.json").err
+    )
+
+
+def test_levels_in_another_spelling_are_refused(model):
+    with pytest.raises(InputError, match="'BASIC' where the model knows 'basic'"):
+        model.predict(planted()[0].with_columns(pl.col("plan").str.to_uppercase()))

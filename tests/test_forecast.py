@@ -172,6 +172,8 @@ def test_changing_the_future_changes_no_forecast():
     ("times", "horizon", "window"),
     [
         (range(1, 13), 2, "13 to 14"),
+        ([*range(202307, 202313), *range(202401, 202407)], "2m", "2024-07-01 to 2024-08-31"),
+        ([*range(202347, 202353), *range(202401, 202407)], "2w", "2024-02-12 to 2024-02-25"),
         ([f"2024-{month:02}" for month in range(1, 13)], "2m", "2025-01-01 to 2025-02-28"),
     ],
 )
@@ -210,3 +212,18 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr("gainset.model.extras.find_spec", lambda _: None)
     with pytest.raises(InputError, match=r'pip install "\.\[forecast\]"'):
         gainset.forecast(shifting())
+
+
+def test_stray_times_and_horizons_that_do_not_fit_are_refused():
+    typo = pl.when(pl.col("order") == "flat 3 0").then(datetime(2042, 1, 1)).otherwise("date")
+    with pytest.raises(InputError, match="--until 2024-06-16"):
+        gainset.forecast(shifting().with_columns(date=typo))
+    with pytest.raises(InputError, match="a whole week apart"):
+        gainset.forecast(shifting().with_columns(pl.col("date").dt.truncate("1w")), "10d")
+
+
+def test_a_count_of_support_leaves_the_backtest_its_windows():
+    assert (
+        gainset.forecast(sales(140, tea=lambda _: 1), min_support=30).details["backtest"][0].found
+        == 1
+    )

@@ -32,7 +32,8 @@ def client():
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    monkeypatch.setattr(buckets, "RUN_LINES", 150)
+    monkeypatch.setattr(buckets, "BUCKET_LINES", 200)
+    monkeypatch.setattr("gainset.formats.parquet_lines.RUN_LINES", 150)
     monkeypatch.setattr(driver, "_LARGEST_SHARD", 500)
 
 
@@ -158,7 +159,7 @@ def test_jobs_that_are_paused_and_split_give_the_local_rows(client, monkeypatch,
 
 @pytest.mark.parametrize("stage", ["Searching", "Grouping lines"])
 def test_a_killed_worker_changes_nothing(client, tmp_path, monkeypatch, stage):
-    monkeypatch.setattr(buckets, "RUN_LINES", 10_000)
+    monkeypatch.setattr(buckets, "BUCKET_LINES", 10_000)
     data, killed = dense(), []
     gainset.convert(data, tmp_path / "lines.parquet")
     client.wait_for_workers(2)
@@ -239,3 +240,64 @@ def test_a_local_cluster_listens_on_loopback_and_ends_with_ctrl_c(tmp_path):
         assert "Traceback" not in run.communicate(timeout=20)[1]
     assert (hosts, run.returncode) == ({"127.0.0.1"}, 130)
     assert all(process.status() == "zombie" for process in psutil.wait_procs(family[1:], 5)[1])
+
+
+def two_files(folder, first, second):
+    lines = (
+        {"order": [1, 1, 2], "item": ["a", "b", "a"], "value": [1, 2, 3]},
+        {"order": [2, 3, 3], "item": ["c", "b", "c"], "value": [4, 5, 6]},
+    )
+    for name, usual, changes in zip(("shop=01", "shop=A2"), lines, (first, second), strict=True):
+        (folder / name).mkdir()
+        pl.DataFrame(usual | changes).write_parquet(folder / name / "lines.parquet")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "options", "target"),
+    [
+        ({}, {}, {"where": "shop=01"}, "a"),
+        ({"order": np.int32([1, 1, 2])}, {"value": [4.5, 5.0, 6.0]}, {}, "a"),
+        (
+            {"order": [1.0, 1.0, 2.0], "item": [1.0, 2.0, 1.0]},
+            {"order": [2.0, 3.5, 3.5], "item": [3.0, 2.5, 1.0]},
+            {},
+            1,
+        ),
+        ({"value": ["1.250", "2.500", "3.000"]}, {"value": ["4.000", "5,5", "1.006,25"]}, {}, "a"),
+        (
+            {"item": ["5", "9", "10"], "order": [1, 1, 1]},
+            {"item": ["5", "POST", "9"]},
+            {"where": "shop=01"},
+            5,
+        ),
+    ],
+)
+def test_files_are_read_as_parts_of_the_whole(client, tmp_path, first, second, options, target):
+    source = gainset.scan(two_files(tmp_path, first, second), **options)
+    whole = top_k(gainset.read(source), target=target)
+    assert len(whole) > 1
+    assert same(top_k(source, target=target), whole)
+    assert same(top_k(source, target=target, client=client), whole)
+
+
+def test_a_column_that_some_files_lack_is_refused(client, tmp_path):
+    two_files(tmp_path, {"cost": [1, 2, 3]}, {})
+    with pytest.raises(InputError, match="same columns"):
+        top_k(gainset.scan(tmp_path, utility="cost"), client=client)
+
+
+def test_a_scanned_result_answers_other_questions_from_the_whole(tmp_path):
+    scanned, whole = top_k(two_files(tmp_path, {}, {}), target="a"), gainset.read(tmp_path)
+    assert list(gainset.rules(scanned.data, scanned)) == list(gainset.rules(whole, scanned))
+    assert same(top_k(scanned.data, target="b"), top_k(whole, target="b"))
+
+
+def test_inputs_are_not_replaced_and_unfinished_files_not_read(cli, client, tmp_path):
+    own = two_files(tmp_path, {}, {}) / "shop=01" / "lines.parquet"
+    (tmp_path / "_temporary").mkdir()
+    (tmp_path / "_temporary" / "lines.parquet").write_bytes(own.read_bytes())
+    assert gainset.read(tmp_path).total_utility == 21
+    assert "also an input" in cli("patterns", tmp_path, "--label", "item", "-o", own).err
+    with pytest.raises(InputError, match="also an input"):
+        top_k(tmp_path, client=client).write(own)

@@ -39,7 +39,7 @@ def clusters(
 def forecast(
     source: Input,
     question: Question,
-    horizon: Annotated[str, option(_HORIZON, "LENGTH")] = "4w",
+    horizon: Annotated[str | None, option(f"{_HORIZON} Four weeks unless given.", "LENGTH")] = None,
     k: K = 20,
     method: Annotated[
         str, option("The best in the backtest, or one of its rows by name.", "NAME")

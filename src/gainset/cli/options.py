@@ -2,13 +2,15 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, is_dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gainset.cli.terminal import closed_pipe_ends_quietly, progress_bar, say
+from gainset.model.errors import InputError
 
 if TYPE_CHECKING:
     from gainset.model.tables import Table
@@ -153,13 +155,21 @@ class Output:
         _output("table, csv, tsv, json, spmf, parquet, excel, html, png or svg.", "FORMAT"),
     ] = None
 
-    def check(self, inputs: list[str | None]) -> None:
+    def check(self, inputs: list[str | None], other_outputs: Iterable[str | None] = ()) -> None:
         """Refuse now what would be refused after a long search."""
         from gainset.formats.files import check_output
         from gainset.view.output import output_format
 
         output_format(self.output, self.format)
         check_output(self.output, inputs)
+        if any(
+            other and Path(other).resolve() == Path(self.output or "-").resolve()
+            for other in other_outputs
+        ):
+            raise InputError(
+                f"Two outputs would go to {self.output or 'standard output'}. Name another file "
+                "for one."
+            )
 
     def show(self, result: "Table") -> None:
         from gainset.model.amounts import counted
@@ -213,7 +223,7 @@ def with_option_groups(command: Callable[..., "Table | None"]) -> Callable[..., 
         output = gather(Output, values) if shows else None
         written = [values.get(name) for name in _SIDE_OUTPUTS]
         if output:
-            output.check(inputs + written)
+            output.check(inputs, written)
         with progress_bar():
             result = command(**filled, **values)
         if output and result is not None:

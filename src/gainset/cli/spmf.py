@@ -115,13 +115,11 @@ def _run_thuisl(arguments: list[str], settings: dict[str, str]) -> None:
 
 def _parameter(key: str, text: str) -> Any:
     """In SPMF a support is always a share, so that 1 means every transaction."""
-    from gainset.model.amounts import exact
+    from gainset.model.amounts import exact, share
 
-    number = exact(text.removesuffix("%") if key == "min_support" else text, key.upper())
     if key == "min_support":
-        if not 0 <= number <= (100 if text.endswith("%") else 1):
-            raise InputError(f"MIN_SUPPORT must be a share such as 0.3 or 30%, not {text}.")
-        return text if text.endswith("%") or number < 1 else "100%"
+        return "100%" if share(text, key.upper()) == 1 else text
+    number = exact(text, key.upper())
     if key in ("k", "min_length", "max_length"):
         if number.denominator != 1:
             raise InputError(f"{key.upper()} must be a whole number, not {text}.")

@@ -60,8 +60,6 @@ def shard_of(item_count: int, *parts: Rows) -> Shard:
 
 
 def holding(rows: Rows, target: Array) -> Rows:
-    if not len(target):
-        return rows
     return rows.take(
         np.flatnonzero(row_sums(rows.starts, np.isin(rows.items, target)) == len(target))
     )

@@ -13,10 +13,11 @@ from gainset.mining.bundles import with_bundle_defaults
 from gainset.mining.evidence import scores_on
 from gainset.mining.searching import search
 from gainset.mining.utility import ranked
+from gainset.model.amounts import counted
 from gainset.model.arrays import Array, objects, row_sums
 from gainset.model.itemsets import Itemsets
 from gainset.model.progress import Budget
-from gainset.model.query import Options, Query
+from gainset.model.query import Options, Query, is_share
 from gainset.model.tables import Column, Table
 from gainset.model.transactions import Transactions
 
@@ -41,6 +42,15 @@ class Asking:
 
         return with_bundle_defaults(data, self.options, ask)
 
+    def within(self, part: float) -> "Asking":
+        """For data that is only this part of the history, in which a count of support was meant."""
+        support = self.options.get("min_support")
+        if support is None or is_share(support):
+            return self
+        return replace(
+            self, options=self.options | {"min_support": math.ceil(int(support) * min(part, 1))}
+        )
+
     def predict(self, past: Past, *methods: str) -> Itemsets:
         values = np.mean([METHODS[method](past) for method in methods], axis=0)
         return self.top(with_values(past.data, values))
@@ -60,7 +70,9 @@ def run_backtest(whole: Past, asking: Asking, windows: int) -> Table:
         before = whole.data.take(np.flatnonzero(ticks < start))
         window = whole.data.take(np.flatnonzero((start <= ticks) & (ticks < start + whole.horizon)))
         if not (
-            before.positive_total and window.positive_total and len(best := asking.top(window))
+            before.positive_total
+            and window.positive_total
+            and len(best := asking.within(len(window) / len(before)).top(window))
         ):
             continue
         past, predictions = Past(before, whole.timeline.until(start), whole.horizon), []
@@ -104,7 +116,7 @@ def _tabled(scores: dict[int, list[tuple[float, ...]]], whole: Past, asking: Ask
     }
     means = np.ma.masked_invalid(cube).mean(axis=0).filled(np.nan) if scores else np.empty((0, 3))
     table = Table(
-        f"Backtest of the top {asking.k:,}, over the last {len(scores)} windows",
+        f"Backtest of the top {asking.k:,}, over {counted(len(scores), 'recent window')}",
         {"method": names[: len(means)], **dict(zip(_MEASURES, means.T, strict=True))},
         complete=not asking.budget.spent,
         details={"windows": Table("Each window, by its start", each)},

@@ -61,6 +61,8 @@ def clusters(
     data = as_transactions(data)
     timeline = Timeline.of(data, "--horizon") if horizon is not None or data.timed.any() else None
     length = timeline.length(horizon) if timeline and horizon is not None else None
+    if timeline and length:
+        timeline.refuse_strays(data, length)
     found = group(data, min_affinity, min_cluster_share, sample, seed)
     profiles, utilities = found.profiles, found.profiles.sum(axis=1)
     leading = [

@@ -14,7 +14,7 @@ from gainset.model.arrays import Array
 from gainset.model.errors import InputError, whole_number
 from gainset.model.extras import require
 from gainset.model.itemsets import Itemsets
-from gainset.model.query import Options, Query
+from gainset.model.query import Options, Query, settled
 from gainset.model.tables import Table
 from gainset.model.timeline import Timeline
 
@@ -28,7 +28,7 @@ _LEFT_OUT = "Left out of the forecast:"
 
 def forecast(
     data: Any,
-    horizon: str | int = "4w",
+    horizon: str | int | None = None,
     k: int = 20,
     *,
     method: str = "best",
@@ -76,7 +76,7 @@ def forecast(
 
 def backtest(
     data: Any,
-    horizon: str | int = "4w",
+    horizon: str | int | None = None,
     k: int = 100,
     *,
     windows: int = WINDOWS,
@@ -91,22 +91,23 @@ def backtest(
 
 
 def _prepare(
-    source: Any, horizon: str | int, k: int, windows: int, options: Options
+    source: Any, horizon: str | int | None, k: int, windows: int, options: Options
 ) -> tuple[Past, Asking, int]:
     require("forecast")
-    data = as_transactions(source)
+    data, options = as_transactions(source), settled(options)
     data.require_utilities()
     timeline = Timeline.of(data, "a forecast")
     length, budget = (
         timeline.length(horizon),
         Query.on(data, **options).budget.renewed("Backtesting"),
     )
+    timeline.refuse_strays(data, length)
     possible = (timeline.end - timeline.start) // length - _WINDOWS_TO_LEARN_FROM
     if possible < 1:
         raise InputError(
             f"{data.source} runs from {timeline.spell(timeline.start, timeline.end)}, and a "
             f"forecast needs {_WINDOWS_TO_LEARN_FROM + 1} times its horizon. Shorten --horizon "
-            f"{horizon}, or give more history."
+            f", or give more history."
         )
     if blank := int((~data.timed).sum()):
         note = f"{_LEFT_OUT} {counted(blank, 'transaction')} with no time."

@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from gainset.engine.affinity import Profiles, agglomerate, nearest
-from gainset.model.amounts import Number, exact
+from gainset.model.amounts import Number, share
 from gainset.model.arrays import Array, sums_by
 from gainset.model.errors import InputError, whole_number
 from gainset.model.transactions import Transactions
 
 EXACT_UP_TO, LARGEST_SAMPLE = 2000, 10_000
 MOST_CLUSTERS = 12  # Unless a share is given.
-_DEFAULT_SHARE = "0.02"
+_DEFAULT_SHARE = 0.02
 _AFFINITIES = (0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01)
 
 
@@ -40,10 +40,12 @@ def group(
     rows = np.flatnonzero(np.diff(gains.starts))
     if not len(rows):
         raise InputError(f"{data.source} has no positive values, and clusters need them.")
-    share = _fraction(
-        _DEFAULT_SHARE if min_cluster_share is None else min_cluster_share, "--min-cluster-share"
+    least_share = _DEFAULT_SHARE
+    if min_cluster_share is not None:
+        least_share = float(share(min_cluster_share, "--min-cluster-share"))
+    choices = (
+        _AFFINITIES if min_affinity is None else [float(share(min_affinity, "--min-affinity"))]
     )
-    choices = _AFFINITIES if min_affinity is None else [_fraction(min_affinity, "--min-affinity")]
     if not choices[-1]:
         raise InputError("--min-affinity 0 would merge everything into one cluster. Raise it.")
     sampled = len(rows) > whole_number(sample, "--sample", 2, LARGEST_SAMPLE)
@@ -61,9 +63,9 @@ def group(
     cuts = {least: _ranked(_cut(merges, least, len(rows)), totals[rows]) for least in choices}
     chosen = _most_telling({least: cut[1] for least, cut in cuts.items()})
     ranks, utilities = cuts[chosen]
-    count = int((utilities / utilities[0] >= share).sum())
+    count = int((utilities / utilities[0] >= least_share).sum())
     if min_cluster_share is None and count > MOST_CLUSTERS:
-        count, share = MOST_CLUSTERS, float(utilities[MOST_CLUSTERS - 1] / utilities[0])
+        count, least_share = MOST_CLUSTERS, float(utilities[MOST_CLUSTERS - 1] / utilities[0])
 
     labels = np.zeros(len(data), np.int64)
     labels[rows] = ranks * (ranks <= count)
@@ -73,15 +75,7 @@ def group(
             labels = _nearest(gains, _profiles(gains, labels))[0] + 1
         labels[labels > 0] = _ranked(labels[labels > 0], totals[labels > 0])[0]
     profiles = _profiles(gains, labels)
-    return Grouping(labels, _nearest(gains, profiles)[1], profiles, chosen, share, sampled)
-
-
-def _fraction(value: Number, option: str) -> float:
-    text = str(value).strip()
-    number = exact(text.removesuffix("%"), option) / (100 if text.endswith("%") else 1)
-    if not 0 <= number <= 1:
-        raise InputError(f"{option} must lie from 0 to 1, such as 0.2 or 20%, not {text}.")
-    return float(number)
+    return Grouping(labels, _nearest(gains, profiles)[1], profiles, chosen, least_share, sampled)
 
 
 def _most_telling(utilities: dict[float, Array]) -> float:

@@ -31,4 +31,4 @@ def continued(series: Array, periods: float) -> Array:
                 initial_trend=0,
             )
             future[:] = model.fit(**_SMOOTHING, optimized=False).forecast(len(parts))
-    return np.asarray(np.maximum(forecasts, 0) * parts)
+    return np.asarray(np.maximum(forecasts, 0).round(9) * parts)

@@ -56,6 +56,10 @@ def tidy(column: pl.Series) -> pl.Series:
         column = column.fill_nan(None)
         if ((column == column.round()) & (column.abs() < 2**53)).all():
             column = column.cast(pl.Int64)
+        else:
+            column = column.cast(pl.String).str.strip_suffix(".0")
+    if column.dtype in (pl.Int128, pl.UInt128):
+        column = column.cast(pl.String)
     if column.dtype.is_integer() or (
         column.dtype == pl.String and column.str.contains(_TIDY).all()
     ):

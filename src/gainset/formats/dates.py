@@ -28,6 +28,11 @@ _CLEAR = {
     r"^\pL+-\d\d?-\d{4}$": "%B-%d-%Y",
     r"^\d{4}-\d\d$": "%Y-%m",
 }
+# 202403 is a month, unless others like it can only be weeks. As plain numbers they would jump.
+_PERIOD_CODES = {
+    r"^(19|20)\d\d(0[1-9]|1[0-2])$": ("01", "%Y%m%d"),
+    r"^(19|20)\d\d[0-5]\d$": ("1", "%G%V%u"),
+}
 _SPREADSHEET_EPOCH = pl.datetime(1899, 12, 30)  # A date that lost its format counts days from here.
 _BY_ORDER = {
     order: {r"^\d\d?-\d\d?-\d{4}$": f"{start}-%Y", r"^\d\d?-\d\d?-\d\d$": f"{start}-%y"}
@@ -78,6 +83,11 @@ def times_of(column: pl.Series, grid: Grid, order: str | None) -> Array:
             pl.select(_SPREADSHEET_EPOCH + seconds).to_series().to_numpy().astype("datetime64[s]"),
             "NaT",
         )
+    for shape, (suffix, pattern) in _PERIOD_CODES.items():
+        if text.str.contains(shape).all():
+            days = (text + suffix).str.to_date(pattern, strict=False)
+            if days.null_count() == text.null_count():
+                return coded.spread(days.to_numpy().astype("datetime64[s]"), "NaT")
     if text.str.contains(r"^\d{1,18}$").all() and not text.str.contains(r"^(19|20)\d{6}$").all():
         return coded.spread(text.cast(pl.Int64).fill_null(BLANK_TIME).to_numpy(), BLANK_TIME)
 

@@ -22,7 +22,7 @@ def _number(value: float, name: str) -> str:
     if math.isnan(value):
         return ""
     if _SHARES.search(name):
-        return f"{value:+.0%}" if name in ("change", "trend") else f"{value:.1%}"
+        return f"{value:+z.0%}" if name in ("change", "trend") else f"{value:.1%}"
     if name.startswith("weight"):
         return f"{value:+.2f}"
     if abs(value) >= 1 or not value:

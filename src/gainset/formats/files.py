@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from gainset.formats.options import PathLike
+from gainset.formats.sources import files_of
 from gainset.model.errors import InputError
 
 
@@ -18,7 +19,7 @@ def check_output(output: PathLike | None, inputs: Iterable[PathLike | None]) -> 
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {output}: its folder does not exist.")
     if path.is_file() and any(
-        s and Path(s).expanduser().is_file() and path.samefile(Path(s).expanduser()) for s in inputs
+        path.samefile(file) for source in inputs if source for file in files_of(source)
     ):
         raise InputError(
             f"{output} is also an input, and would be lost. Choose another name for the output."

@@ -17,10 +17,11 @@ from gainset.model.errors import InputError
 
 _FEWEST_TO_JUDGE = 20
 _MOST_CLASSES = 50
+_ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
 
 
 def open_table(source: PathLike, options: Mapping[str, Any], by_position: bool) -> Grid:
-    """Where columns are meant by position, a first row with numbers in it is data."""
+    """Where columns are meant by position, a first row that looks like data is data."""
     options = given(options)
     file = open_file(source, options.get("input_format"), options.get("encoding"))
     grid = grid_of_file(file, options)
@@ -28,10 +29,16 @@ def open_table(source: PathLike, options: Mapping[str, Any], by_position: bool) 
         by_position
         and grid.has_header
         and file.format != "parquet"
-        and looks_like_data(grid.headers)
+        and (looks_like_data(grid.headers) or _recurs(grid))
     ):
         return grid_of_file(file, options | {"no_header": True})
     return grid
+
+
+def _recurs(grid: Grid) -> bool:
+    """Whether most of the supposed headers are among their own columns' values."""
+    recurring = [column.name in column.cast(pl.String).str.strip_chars() for column in grid.sample]
+    return 2 * sum(recurring) > len(recurring)
 
 
 def typed(
@@ -40,13 +47,22 @@ def typed(
     """These columns without blank rows. One that is not in `numeric` is what it mostly holds."""
     whole = grid.load(grid.headers, None)
     frame, filled = (
-        whole[list(columns)],
+        pl.DataFrame(
+            [
+                whole[name] if numeric.get(name) is False else times_as_numbers(whole[name])
+                for name in columns
+            ]
+        ),
         pl.any_horizontal(
             tidy(column).is_not_null() for column in whole if not column.dtype.is_nested()
         ),
     )
     numbers = [column for column in frame if numeric.get(column.name, _is_mostly_numeric(column))]
-    parsed = zip(numbers, numbers_of(numbers, grid, decimal), strict=True)
+    try:
+        parsed = zip(numbers, numbers_of(numbers, grid, decimal), strict=True)
+    except InputError as error:
+        remedy = "name the column in --ignore or --categorical"
+        raise InputError(str(error).replace("choose another column", remedy)) from None
     return (
         frame.with_columns(tidy(column).cast(pl.String) for column in frame)
         .with_columns(
@@ -55,6 +71,23 @@ def typed(
         )
         .filter(filled)
     )
+
+
+def times_as_numbers(column: pl.Series) -> pl.Series:
+    """A date is a number like 20240601, with the time of day as its fraction; a duration is days."""
+    if column.dtype == pl.String and column.count() and column.str.contains(_ISO_DATE).all():
+        moments = (
+            (column.str.replace("T", " ") + " 00:00")
+            .str.slice(0, 16)
+            .str.to_datetime("%F %R", strict=False)
+        )
+        column = moments if moments.count() == column.count() else column
+    if column.dtype == pl.Duration:
+        return column.dt.total_seconds() / 86_400
+    if column.dtype not in (pl.Date, pl.Datetime):
+        return column
+    when = column.cast(pl.Datetime).dt if column.dtype == pl.Date else column.dt
+    return when.to_string("%Y%m%d").cast(pl.Int64) + (when.hour() + when.minute() / 60) / 24
 
 
 def _is_mostly_numeric(column: pl.Series) -> bool:
@@ -99,6 +132,8 @@ def read_labelled(
         notes.append(f"Left out: {counted(unlabelled, 'row')} with no label.")
     frame = frame.filter(frame[label].is_not_null())
     labels = frame.drop_in_place(label)
+    if labels.str.contains(r"^(0|-?[1-9]\d{0,17})$").all():
+        labels = labels.cast(pl.Int64)
     if labels.n_unique() > _MOST_CLASSES:
         raise InputError(
             f"--label: {label!r} has {labels.n_unique():,} values, and the limit is "
@@ -126,7 +161,8 @@ def _is_identifier(column: pl.Series) -> bool:
         return known.n_unique() > len(known) / 2
     if known.n_unique() < len(known) or (known != known.round()).any():
         return False
-    counts_rows = (known.sort().diff() == 1).sum() > 0.9 * len(known)
+    is_date = known.is_between(19000101, 21001231).all()
+    counts_rows = not is_date and (known.sort().diff() == 1).sum() > 0.9 * len(known)
     return counts_rows or bool(
         re.search("(id|no|nr|number|code|key|index)$", simplified(column.name))
     )

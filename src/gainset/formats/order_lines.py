@@ -1,7 +1,7 @@
 """Order lines: a row for each item of each transaction."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,12 @@ def conditions(grid: Grid, where: Any) -> dict[str, list[str]]:
             str(value).strip() for value in several
         )
     return allowed
+
+
+def no_line_with(value: str, column: str, present: Iterable[str]) -> InputError:
+    return InputError(
+        f"--where: no line has {value!r} in the column {column!r}.{suggestion(value, present)}"
+    )
 
 
 class Lines:
@@ -98,14 +104,6 @@ class Lines:
             self.left_out[why] += count
             self.keep &= ~lines
 
-    @staticmethod
-    def check_condition(column: str, value: str, present: Collection[str]) -> None:
-        if value not in present:
-            raise InputError(
-                f"--where: no line has {value!r} in the column "
-                f"{column!r}.{suggestion(value, present)}"
-            )
-
     def select(self) -> None:
         for column, values in self.conditions.items():
             coded = labels_of(self.frame[column], self.grid)
@@ -113,7 +111,7 @@ class Lines:
             for value in sorted(set(values) - {""} - set(present)):
                 self.unmatched.add((column, value))
                 if self.whole:
-                    self.check_condition(column, value, present)
+                    raise no_line_with(value, column, present)
             self.leave_out(
                 ~coded.spread(present.is_in(values).to_numpy(), "" in values),
                 f"where {column} is not {' or '.join(values)}",

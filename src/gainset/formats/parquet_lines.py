@@ -1,8 +1,10 @@
 """Order lines in Parquet files, read in parts: by target, or a run of rows at a time."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +12,22 @@ import polars as pl
 
 from gainset.formats.cells import tidy
 from gainset.formats.grids import Grid
-from gainset.formats.order_lines import NAME_COUNTS, Lines, commonest_names, transactions_of
+from gainset.formats.order_lines import (
+    NAME_COUNTS,
+    Lines,
+    commonest_names,
+    no_line_with,
+    transactions_of,
+)
 from gainset.formats.reader import own_options, side_paths, with_names, with_profits
 from gainset.formats.roles import Roles
 from gainset.formats.sources import File
-from gainset.formats.tabular import parquet_grid, refusing_bad_parquet, scan_parquet
+from gainset.formats.tabular import parquet_grid, refusing_bad_parquet, scan_parquet, with_schemas
 from gainset.model.catalog import Catalog, Label
+from gainset.model.errors import InputError
 from gainset.model.transactions import Transactions
+
+RUN_LINES = 1_000_000
 
 
 class Part(NamedTuple):
@@ -33,17 +44,40 @@ class ParquetLines:
     file: File
     options: dict[str, Any]
 
+    @classmethod
+    def of(cls, file: File, options: dict[str, Any]) -> "ParquetLines | None":
+        """None if a line's meaning depends on the others, as that of "1.250" or "01/02/24" does."""
+        if options.get("returns") == "net" or "sheet" in options:
+            return None
+        if isinstance(profits := options.get("profits"), str | os.PathLike):
+            options = options | {"profits": Path(profits).expanduser().absolute()}
+        lines = cls(with_schemas(file), options)
+        roles, types = lines.roles(), scan_parquet(lines.file).collect_schema()
+        typed = {
+            "quantity",
+            "price",
+            "utility",
+            *["time"] * bool(options.keys() & {"since", "until"}),
+        }
+        kinds = [types[roles[role]] for role in typed & roles.keys()]
+        by_parts = all(kind.is_numeric() or kind.is_temporal() for kind in kinds)
+        return lines if by_parts and not roles.keys() & {"items", "cost"} else None
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return (*self.file.paths, *side_paths(self.options))
+
     def roles(self, grid: Grid | None = None) -> Roles:
         return Roles(grid or parquet_grid(self.file), own_options(self.options))
 
-    def runs(self, most: int) -> Iterator[tuple["ParquetLines", int, int]]:
-        """Runs of at most so many lines: the file, the first line, and how many."""
+    def runs(self) -> Iterator[tuple["ParquetLines", int, int]]:
+        """Each run of lines as its file, its first line, and how many it has."""
         for path in self.file.paths:
-            one = replace(self.file, name=str(path), paths=(path.resolve(),))
+            one = replace(self.file, name=str(path), paths=(path.absolute(),))
             with refusing_bad_parquet(one):
                 rows = scan_parquet(one).select(pl.len()).collect().item()
-            for first in range(0, rows, most):
-                yield replace(self, file=one), first, min(most, rows - first)
+            for first in range(0, rows, RUN_LINES):
+                yield replace(self, file=one), first, min(RUN_LINES, rows - first)
 
     def read_run(self, first: int, count: int) -> Part:
         grid = parquet_grid(self.file, lambda lines: lines.slice(first, count))
@@ -70,58 +104,37 @@ class ParquetLines:
         basket, item = (
             pl.selectors.by_name(roles[role]).as_expr() for role in ("transaction", "item")
         )
-        name = (
-            pl.selectors.by_name(roles["name"]).as_expr()
-            if "name" in roles
-            else pl.lit(None, pl.String)
+        name = pl.selectors.by_name(roles["name"]).as_expr() if "name" in roles else pl.lit(None)
+        counts = self._collect(everything.select(spelt=item, name=name).group_by(pl.all()).len())
+        counts = counts.with_columns(label=_texts(counts["spelt"]), name=_texts(counts["name"]))
+        selects = (
+            self.options.keys() & {"where", "since", "until"}
+            or self.options.get("returns") == "drop"
         )
-        with refusing_bad_parquet(self.file):
-            counts = (
-                everything.select(spelt=item, name=name)
-                .group_by("spelt", "name")
-                .len()
-                .collect(engine="streaming")
-            )
-            counts = counts.with_columns(
-                label=tidy(counts["spelt"]).cast(pl.String),
-                name=tidy(counts["name"]).cast(pl.String),
-            ).drop_nulls("label")
-            catalog, notes = self.catalog(counts)
-            spellings = (
-                counts.filter(label=label)
-                for label in catalog.texts[catalog.find(target, "--target")]
-            )
-            rarest = min(spellings, key=lambda spelling: spelling["len"].sum())["spelt"].unique()
+        catalog, notes = self.catalog(
+            self._counts_of_kept_lines() if selects else counts.drop_nulls("label")
+        )
+        spellings = (
+            counts.filter(label=label) for label in catalog.texts[catalog.find(target, "--target")]
+        )
+        rarest = min(spellings, key=lambda spelling: spelling["len"].sum())["spelt"].unique()
 
-            # Ids that differ only in padding are one. Taking too many lines does no harm.
-            if not everything.collect_schema()[roles["transaction"]].is_numeric():
-                basket = (
-                    basket.cast(pl.String)
-                    .str.strip_chars()
-                    .str.strip_chars_start("'")
-                    .str.normalize("NFC")
-                )
-            baskets = (
-                everything.filter(item.is_in(rarest.implode()))
-                .select(basket.unique())
-                .collect(engine="streaming")
+        # Ids that differ only in padding are one. Taking too many lines does no harm.
+        if not everything.collect_schema()[roles["transaction"]].is_numeric():
+            basket = (
+                basket.cast(pl.String)
+                .str.strip_chars()
+                .str.strip_chars_start("'")
+                .str.normalize("NFC")
             )
+        baskets = self._collect(
+            everything.filter(item.is_in(rarest.implode())).select(basket.unique())
+        )
         grid = parquet_grid(
             self.file, lambda lines: lines.filter(basket.is_in(baskets.to_series().implode()))
         )
-        part = self._part(replace(grid, place=lambda _: "in a transaction with the target"))
-        for column, value in sorted(part.unmatched):
-            with refusing_bad_parquet(self.file):
-                present = (
-                    everything.select(pl.selectors.by_name(column))
-                    .unique()
-                    .collect(engine="streaming")
-                )
-            Lines.check_condition(
-                column, value, tidy(present.to_series()).cast(pl.String).drop_nulls()
-            )
+        data = self._part(replace(grid, place=lambda _: "in a transaction with the target")).data
 
-        data = part.data
         numbers = np.array([catalog.number_of(label) for label in data.catalog.texts], np.int32)
         note = (
             f"Only the transactions with the target were read, from {counts['len'].sum():,} lines."
@@ -130,6 +143,37 @@ class ParquetLines:
             data,
             items=numbers[data.items],
             catalog=catalog,
-            paths=(*self.file.paths, *side_paths(self.options)),
+            paths=self.paths,
             notes=(note, *data.notes, *notes),
         )
+
+    def _counts_of_kept_lines(self) -> pl.DataFrame:
+        """Which items there are, and their commonest names, depend on the lines that are kept."""
+        counts, unmatched = pl.DataFrame(schema=NAME_COUNTS), []
+        for lines, first, count in self.runs():
+            part = lines.read_run(first, count)
+            counts = added_counts(counts, part.items)
+            unmatched.append(part.unmatched)
+        self.refuse_unmatched(set.intersection(*unmatched) if unmatched else set())
+        if counts.is_empty():
+            raise InputError(f"{self.file.name} has no lines to use. Choose more lines.")
+        return counts
+
+    def refuse_unmatched(self, conditions: set[tuple[str, str]]) -> None:
+        for column, value in sorted(conditions):
+            present = self._collect(
+                scan_parquet(self.file).select(pl.selectors.by_name(column)).unique()
+            )
+            raise no_line_with(value, column, _texts(present.to_series()).drop_nulls())
+
+    def _collect(self, lines: pl.LazyFrame) -> pl.DataFrame:
+        with refusing_bad_parquet(self.file):
+            return lines.collect(engine="streaming")
+
+
+def added_counts(one: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([one, other]).group_by("label", "name").sum()
+
+
+def _texts(column: pl.Series) -> pl.Series:
+    return tidy(column).cast(pl.String)

@@ -52,9 +52,9 @@ def read(source: Any, **options: Unpack[ReadOptions]) -> Transactions:
 
 
 def as_transactions(data: Any) -> Transactions:
-    if isinstance(data, Deferred):
-        return data.read()
-    return data if isinstance(data, Transactions) else read(data)
+    if isinstance(data, Transactions):
+        return data.part_of.whole() if data.part_of else data
+    return data.read() if isinstance(data, Deferred) else read(data)
 
 
 def _from_file(file: File, options: dict[str, Any]) -> Transactions:
@@ -108,9 +108,9 @@ def _from_object(source: Any, options: dict[str, Any]) -> Transactions:
     from gainset.formats.baskets import as_one_hot, from_lists, from_matrix
     from gainset.formats.tabular import grid_of_frame
 
-    if isinstance(source, Transactions):
+    if isinstance(source, Transactions | Deferred):
         refuse_unused(options, ("since", "until"), "data that is already read")
-        return _within_period(source, options)
+        return _within_period(as_transactions(source), options)
     if grid := grid_of_frame(source):
         one_hot = None if options.keys() - {"names", "profits"} else as_one_hot(grid)
         return _from_grid(grid, options) if one_hot is None else one_hot

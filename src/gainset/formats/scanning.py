@@ -3,14 +3,14 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 from gainset.formats.options import ReadOptions, given
-from gainset.formats.reader import Deferred, read
+from gainset.formats.reader import Deferred, as_transactions, read
 from gainset.formats.sources import parquet_on_disk
 from gainset.model.catalog import Label
-from gainset.model.transactions import Transactions
+from gainset.model.transactions import PartOf, Transactions
 
 if TYPE_CHECKING:
     from gainset.formats.parquet_lines import ParquetLines
@@ -24,31 +24,36 @@ class Scan(Deferred):
     options: dict[str, Any]
 
     def read(self) -> Transactions:
-        return (
-            self.source
-            if isinstance(self.source, Transactions) and not self.options
-            else read(self.source, **self.options)
-        )
+        return read(self.source, **self.options) if self.options else as_transactions(self.source)
 
     @cached_property
     def lines(self) -> "ParquetLines | None":
         """None unless these are order lines in Parquet files, which can be read in parts."""
         is_path = isinstance(self.source, str | os.PathLike)
         file = parquet_on_disk(self.source, self.options.get("input_format")) if is_path else None
-        if file is None or self.options.get("returns") == "net":  # Netting looks at other orders.
+        if file is None:
             return None
         from gainset.formats.parquet_lines import ParquetLines
 
-        lines = ParquetLines(file, self.options)
-        return None if lines.roles().keys() & {"items", "cost"} else lines
+        return ParquetLines.of(file, self.options)
 
     def read_holding(self, target: Sequence[Label]) -> Transactions:
         """At least the transactions with these items."""
+        data = self.source
+        if (
+            isinstance(data, Transactions)
+            and data.part_of
+            and data.part_of.target == target
+            and not self.options
+        ):
+            return data
         if not target or not self.lines:
             return self.read()
-        return replace(self.lines.holding(target), whole=self.read)
+        return replace(self.lines.holding(target), part_of=PartOf(target, cache(self.read)))
 
 
 def scan(source: Any, **options: Unpack[ReadOptions]) -> Scan:
     """Like `read`, but later: for `top_k` and `high_utility` on Parquet too large to hold."""
-    return source if isinstance(source, Scan) and not options else Scan(source, given(options))
+    if isinstance(source, Scan):
+        return Scan(source.source, source.options | given(options))
+    return Scan(source, given(options))

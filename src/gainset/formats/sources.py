@@ -9,6 +9,7 @@ import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -32,13 +33,18 @@ class File:
     content: bytes = b""  # Text is in UTF-8. Parquet on disk is left there.
     paths: tuple[Path, ...] = ()
     hive: bool = False  # Folders such as year=2024 are columns.
+    schemas: tuple[Any, Any] = (None, None)  # Of the files' columns and the folders', if settled.
 
 
 def parquet_on_disk(source: PathLike, input_format: str | None = None) -> File | None:
     """A Parquet file, or a folder or pattern of them."""
     path = Path(source).expanduser()
     if path.is_dir() or (not path.exists() and glob.has_magic(str(path))):
-        paths = _parquet_files(path)
+        if not (paths := files_of(path)):
+            raise InputError(
+                f"There are no Parquet files in {str(path)!r}. Other formats are read one file at "
+                "a time."
+            )
         return File(
             os.fspath(source),
             "parquet",
@@ -81,25 +87,26 @@ def open_file(
         return File(name, "spmf", content.rstrip(b"\x1a"), paths)  # With no names, it has no text.
     text = _to_utf8(content, encoding, name)
     if not text or text.isspace():
-        raise InputError(f"{name} is empty. Give a file of order lines or an SPMF file.")
+        raise InputError(f"{name} is empty. Check that it is the right file.")
     return File(name, input_format or ("spmf" if _looks_like_spmf(text) else None), text, paths)
 
 
-def _parquet_files(path: Path) -> tuple[Path, ...]:
+def files_of(source: PathLike) -> tuple[Path, ...]:
+    """The file itself, or the Parquet files of a folder, or the matches of a pattern."""
+    path = Path(source).expanduser()
     if path.is_dir():
+        # Spark and others keep unfinished files in folders such as _temporary.
         files = [
-            p
-            for p in path.rglob("*")
-            if p.suffix.lower() in (".parquet", ".pq") and p.name[0] not in "._"
+            file
+            for file in path.rglob("*")
+            if file.suffix.lower() in (".parquet", ".pq")
+            and not any(
+                part[0] in "._" and "=" not in part for part in file.relative_to(path).parts
+            )
         ]
     else:
-        files = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
-    if not (files := [file for file in files if file.is_file()]):
-        raise InputError(
-            f"There are no Parquet files in {str(path)!r}. "
-            "Other formats are read one file at a time."
-        )
-    return tuple(sorted(files))
+        files = [path] if path.exists() else list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    return tuple(sorted(file for file in files if file.is_file()))
 
 
 def _read_within_limit(stream: io.BufferedIOBase, name: str) -> bytes:

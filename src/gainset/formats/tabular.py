@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -18,10 +19,22 @@ def grid_of_file(file: File, options: Mapping[str, Any]) -> Grid:
             f"--sheet does not apply to {file.name}, which is not a workbook. Leave it out."
         )
     if file.format == "parquet":
-        return parquet_grid(file)
+        return parquet_grid(with_schemas(file))
     if file.format == "excel":
         return _excel(file, options.get("sheet"), "no_header" not in options)
     return read_delimited(file, "no_header" not in options)
+
+
+def with_schemas(file: File) -> File:
+    """With the widest type of each column settled, so that every file is read as part of all."""
+    if len(file.paths) < 2 or file.schemas[0]:
+        return file
+    with refusing_bad_parquet(file):
+        each = [pl.DataFrame(schema=pl.read_parquet_schema(path)) for path in file.paths]
+        own = pl.concat(each, how="diagonal_relaxed").schema
+        every = scan_parquet(replace(file, schemas=(own, None))).collect_schema()
+    folders = {name: kind for name, kind in every.items() if name not in own}
+    return replace(file, schemas=(own, folders or None))
 
 
 def scan_parquet(file: File) -> pl.LazyFrame:
@@ -31,7 +44,11 @@ def scan_parquet(file: File) -> pl.LazyFrame:
         list(file.paths),
         glob=False,
         hive_partitioning=file.hive,
-        cast_options=pl.ScanCastOptions(integer_cast="upcast", float_cast="upcast"),
+        schema=file.schemas[0],
+        hive_schema=file.schemas[1],
+        cast_options=pl.ScanCastOptions(
+            integer_cast=["upcast", "allow-float"], float_cast="upcast"
+        ),
     )
 
 

@@ -1,9 +1,6 @@
 """A logistic model on a few readable patterns."""
 
-import json
-import math
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -13,18 +10,16 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from gainset.formats.display import preview
-from gainset.formats.files import whole_file
 from gainset.formats.options import PathLike
-from gainset.learn.features import Condition, features_like, fired, learn_features, pattern_lists
+from gainset.learn.classifier_file import load_classifier, save_classifier
+from gainset.learn.features import features_like, fired, learn_features, pattern_lists
 from gainset.learn.gain_patterns import GainPatterns, accepts_tables
 from gainset.learn.logistic import probabilities
 from gainset.learn.selection import select
-from gainset.model.arrays import Array, objects
+from gainset.model.arrays import Array
 from gainset.model.errors import InputError, whole_number
 from gainset.model.itemsets import Itemsets
 from gainset.model.tables import Column
-
-FORMAT, VERSION = "gainset pattern classifier", 1
 
 
 class PatternClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -156,105 +151,8 @@ class PatternClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, with a format version."""
         check_is_fitted(self)
-        patterns = [
-            {
-                "conditions": list(map(_condition_as_json, pattern)),
-                "weights": weights,
-                "support": support,
-            }
-            for pattern, weights, support in zip(
-                self.patterns_, self.coef_.T.tolist(), self.supports_.tolist(), strict=True
-            )
-        ]
-        document = {
-            "format": FORMAT,
-            "version": VERSION,
-            "parameters": self.get_params(),
-            "columns": self.columns_,
-            "numeric": self.numeric_,
-            "named_columns": hasattr(self, "feature_names_in_"),
-            "classes": self.classes_.tolist(),
-            "ridge": self.ridge_,
-            "intercept": self.intercept_.tolist(),
-            "patterns": patterns,
-        }
-        with whole_file(path) as stream:
-            stream.write(
-                json.dumps(
-                    document, indent=1, default=lambda value: np.asarray(value).tolist()
-                ).encode()
-                + b"\n"
-            )
+        save_classifier(self, path)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        try:
-            document = json.loads(Path(path).read_bytes())
-            if document["format"] != FORMAT or document["version"] <= VERSION:
-                return cls._from_document(document)
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-        except (KeyError, TypeError, ValueError, IndexError):
-            raise InputError(
-                f"{path} is damaged, or is not a saved classifier. Save the model again."
-            ) from None
-        raise InputError(
-            f"{path} has format version {document['version']}, and this gainset reads up to "
-            f"{VERSION}. Upgrade gainset."
-        )
-
-    @classmethod
-    def _from_document(cls, document: dict[str, Any]) -> Self:
-        model, patterns = cls(**document["parameters"]), document["patterns"]
-        model.columns_, model.numeric_, model.ridge_ = (
-            document["columns"],
-            document["numeric"],
-            document["ridge"],
-        )
-        model.n_features_in_ = len(model.columns_)
-        if document["named_columns"]:
-            model.feature_names_in_ = objects(model.columns_)
-        model.classes_, model.intercept_ = (
-            np.array(document["classes"]),
-            np.array(document["intercept"], float),
-        )
-        model.patterns_ = [
-            tuple(map(_condition_from_json, pattern["conditions"])) for pattern in patterns
-        ]
-        outputs = 1 if len(model.classes_) == 2 else len(model.classes_)
-        model.coef_ = (
-            np.array([pattern["weights"] for pattern in patterns], float)
-            .reshape(len(patterns), outputs)
-            .T
-        )
-        model.supports_ = np.array([pattern["support"] for pattern in patterns], np.int64)
-        kinds_fit = all(
-            model.numeric_[c.column] == (c.levels is None)
-            for pattern in model.patterns_
-            for c in pattern
-        )
-        if not (
-            kinds_fit
-            and len(model.numeric_) == len(model.columns_)
-            and model.intercept_.shape == (outputs,)
-        ):
-            raise ValueError
-        return model
-
-
-def _condition_as_json(condition: Condition) -> dict[str, Any]:
-    return {
-        key: value
-        for key, value in vars(condition).items()
-        if value not in (None, math.inf, -math.inf)
-    }
-
-
-def _condition_from_json(fields: dict[str, Any]) -> Condition:
-    levels = tuple(map(str, fields["levels"])) if "levels" in fields else None
-    return Condition(
-        int(fields["column"]),
-        float(fields.get("low", "-inf")),
-        float(fields.get("high", "inf")),
-        levels,
-    )
+        return load_classifier(cls(), path)

@@ -97,7 +97,8 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
         # An atom whose items an earlier one has already is listed once.
         atoms: dict[tuple[int, ...], tuple[Atom, str]] = {}
-        for label, part in self._by_class(data, y):
+        parts = self._by_class(data, y)
+        for label, part in parts:
             for atom in learn_layers(_sorted_rows(part), len(self.catalog_), given, *settings):
                 atoms.setdefault(atom.items, (atom, label))
         self.atoms_ = [tuple(self.catalog_.labels[list(items)].tolist()) for items in atoms]
@@ -105,6 +106,10 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self._describe(
             data, [atom for atom, _ in atoms.values()], [label for _, label in atoms.values()]
         )
+        bare = sorted({label for label, _ in parts} - {label for _, label in atoms.values()})
+        if bare and atoms:
+            note = f"No atoms of their own: the classes {', '.join(bare)}. Within a class, items must vary together."
+            self.itemsets_ = self.itemsets_.with_notes(note)
         return self
 
     def _by_class(self, data: Transactions, y: Any) -> list[tuple[str, Transactions]]:

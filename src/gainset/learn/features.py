@@ -1,7 +1,7 @@
 """The columns of a labelled table, and conditions on them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +12,15 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d, vali
 
 from gainset.formats.cells import labels_of
 from gainset.formats.grids import Grid
+from gainset.formats.labelled import times_as_numbers
 from gainset.formats.tabular import grid_of_frame
 from gainset.model.arrays import Array, objects
 from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError, suggestion
 from gainset.model.tables import Lists
+
+_MOST_NUMBERS_AS_LEVELS = 20
+_TRUTH_VALUES = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +127,32 @@ def learn_features(
 
 def features_like(estimator: Any, X: Any) -> list[Feature]:
     """New rows, with each column taken as it was in training."""
-    return list(
-        map(_feature, _columns(estimator, X, reset=False), estimator.columns_, estimator.numeric_)
-    )
+    columns = _columns(estimator, X, reset=False)
+    features = list(map(_feature, columns, estimator.columns_, estimator.numeric_))
+    for feature, named in unmet_levels(estimator.patterns_, features):
+        for level in () if feature.levels is None else feature.levels:
+            if twin := named.get({"1": "true", "0": "false"}.get(level, level.casefold())):
+                raise InputError(
+                    f"The column {feature.name!r} has {level!r} where the model knows {twin!r}. "
+                    "Spell its values as they were in training."
+                )
+    return features
+
+
+def unmet_levels(
+    patterns: Sequence[Pattern], features: list[Feature]
+) -> Iterator[tuple[Feature, dict[str, str]]]:
+    """The columns with none of the levels that the patterns name; and those, by lower case."""
+    for at, feature in enumerate(features):
+        named = {
+            level
+            for pattern in patterns
+            for c in pattern
+            if c.column == at
+            for level in c.levels or ()
+        }
+        if named and feature.levels is not None and named.isdisjoint(feature.levels):
+            yield feature, {level.casefold(): level for level in named}
 
 
 def _columns(estimator: Any, X: Any, reset: bool) -> list[pl.Series]:
@@ -134,12 +161,21 @@ def _columns(estimator: Any, X: Any, reset: bool) -> list[pl.Series]:
         frame = grid.load(grid.headers, None)
         if frame.is_empty():
             raise InputError("The table is empty. Give at least one row and one column.")
-        return frame.get_columns()
+        return list(map(_comparable, frame))
     X = (
         np.array(X, object) if isinstance(X, list) else X
     )  # So that numbers beside text stay numbers.
     array = validate_data(estimator, X, reset=reset, dtype=None, ensure_all_finite=False)
     return [_series(f"x{at}", column) for at, column in enumerate(array.T)]
+
+
+def _comparable(column: pl.Series) -> pl.Series:
+    """Times, and text that is many different numbers, as numbers."""
+    if column.dtype == pl.String and column.n_unique() > _MOST_NUMBERS_AS_LEVELS:
+        numbers = column.cast(pl.Float64, strict=False)
+        if numbers.count() == column.count() and column.str.contains(".", literal=True).any():
+            return numbers
+    return times_as_numbers(column)
 
 
 def _series(name: str, values: Array) -> pl.Series:
@@ -154,7 +190,8 @@ def _series(name: str, values: Array) -> pl.Series:
 def _feature(column: pl.Series, name: str, numeric: bool) -> Feature:
     if not numeric:
         coded = labels_of(column, Grid("the table", [], lambda *_: pl.DataFrame()))
-        texts = [*coded.distinct.cast(pl.String), *[""] * bool((coded.codes < 0).any())]
+        spelt = coded.distinct.cast(pl.String).replace(_TRUTH_VALUES)
+        texts = [*spelt, *[""] * bool((coded.codes < 0).any())]
         levels, places = np.unique(objects(texts), return_inverse=True)
         return Feature(name, places[coded.codes], levels)
     numbers = column.cast(pl.Float64, strict=False)

@@ -106,8 +106,8 @@ class _Settings(dict[str, str]):
         used = [*whole, *real, *levels, *label]
         if len(label) != 1 or len(used) < 2 or len({*used} - {*skipped}) < len(used):
             raise InputError(
-                f"{self.config.name}: name one target and at least one other column, and list each "
-                "column once."
+                f"{self.config.name}: give one targetColIndex, and other columns in "
+                f"{', '.join(_LISTS)}. Columns count from 0, and each is listed once."
             )
         frame = typed(grid, used, {name: name in whole + real for name in used}, None)
         return frame, frame.drop_in_place(label[0])

@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from gainset.formats.labelled import open_table, typed
 from gainset.formats.options import PathLike
 from gainset.learn.classifier import PatternClassifier
-from gainset.learn.features import features_like, fired
+from gainset.learn.features import features_like, fired, unmet_levels
 from gainset.model.arrays import Array, objects, starts_from
 from gainset.model.errors import InputError
 from gainset.model.tables import Column, Lists, Table
@@ -63,7 +63,13 @@ def predictions(model: PatternClassifier, source: PathLike, options: dict[str, A
         grid, headers, dict(zip(headers, model.numeric_, strict=True)), options.get("decimal")
     )
     frame.columns = model.columns_
-    chances, met = model.predict_proba(frame), fired(model.patterns_, features_like(model, frame))
+    features = features_like(model, frame)
+    chances, met = model.predict_proba(frame), fired(model.patterns_, features)
+    notes = tuple(
+        f"No row has a value of {feature.name!r} that the model names, such as "
+        f"{min(named.values())!r}."
+        for feature, named in unmet_levels(model.patterns_, features)
+    )
     names = objects([" & ".join(pattern) for pattern in model.itemsets_.lists.tolist()])
     columns: dict[str, Column] = {
         "row": np.arange(1, len(frame) + 1),
@@ -74,4 +80,4 @@ def predictions(model: PatternClassifier, source: PathLike, options: dict[str, A
         for label, column in zip(model.classes_, chances.T, strict=True)
     }
     columns["patterns"] = Lists(starts_from(met.sum(axis=1)), names[met.nonzero()[1]])
-    return Table(f"Predictions for {grid.source}", columns, kind="predictions")
+    return Table(f"Predictions for {grid.source}", columns, notes=notes, kind="predictions")

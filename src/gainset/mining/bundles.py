@@ -16,7 +16,7 @@ from gainset.model.amounts import Number, spell
 from gainset.model.arrays import Array, row_sums
 from gainset.model.errors import whole_number
 from gainset.model.itemsets import Itemsets
-from gainset.model.query import Options, Query
+from gainset.model.query import Options, Query, settled
 from gainset.model.tables import Lists
 from gainset.model.transactions import Transactions
 
@@ -32,7 +32,8 @@ def with_bundle_defaults(
 
     The floor shrinks with the data, and gives way if nothing would be left.
     """
-    query, filled = Query.on(data, **options), options.copy()
+    filled = settled(options)
+    query = Query.on(data, **filled)
     if options.get("min_length") is None:
         filled["min_length"] = min(SHORTEST, query.max_length)
     if options.get("max_length") is None:

@@ -95,12 +95,12 @@ def score(itemsets: Itemsets, data: Any) -> Itemsets:
 
 def measures(itemsets: Itemsets, data: Any = None) -> Itemsets:
     """Add lift, bond, all-confidence, the largest transaction's share, and each item's."""
-    data = itemsets.data if data is None else as_transactions(data)
+    data = itemsets.data if data is None else data
     if data is None:
         raise InputError(
             "These itemsets do not carry their data. Give it: measures(itemsets, data)."
         )
-    data = data.whole() if data.whole else data
+    data = as_transactions(data)
     starts, items = itemsets.lists.starts, items_in(itemsets, data)
     scores = scores_on(data, starts, items)
     utility = row_sums(starts, scores.by_entry)

@@ -20,7 +20,7 @@ from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError, whole_number
 from gainset.model.itemsets import Itemsets
 from gainset.model.progress import Budget
-from gainset.model.query import Options, Query, Totals
+from gainset.model.query import Options, Query, Totals, settled
 from gainset.model.transactions import Transactions
 
 
@@ -60,7 +60,7 @@ class PatternIndex:
         """Store all itemsets worth `min_utility`, or the best `size` short of a tie at the end."""
         if (min_utility is None) == (size is None):
             raise InputError("Say how much to store with either --min-utility or --size.")
-        data = as_transactions(data)
+        data, options = as_transactions(data), settled(options)
         query = Query.on(data, min_utility, **options)
         if min_utility is not None:
             found, floor = (

@@ -8,7 +8,7 @@ import numpy as np
 
 from gainset.formats.reader import as_transactions
 from gainset.mining.evidence import items_in, ratio, scores_on
-from gainset.model.amounts import Number, exact
+from gainset.model.amounts import Number, share
 from gainset.model.arrays import Array, row_sums
 from gainset.model.errors import InputError, whole_number
 from gainset.model.itemsets import Itemsets
@@ -26,10 +26,7 @@ def rules(
     """
     data = as_transactions(data)
     data.require_utilities()
-    text = str(min_confidence).strip()
-    least = exact(text.removesuffix("%"), "--min-confidence") / (100 if text.endswith("%") else 1)
-    if not 0 <= least <= 1:
-        raise InputError(f"--min-confidence must be a share such as 0.6 or 60%, not {text}.")
+    least = share(min_confidence, "--min-confidence")
     most = (
         len(data.catalog)
         if max_consequent is None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gainset.engine import scheduler
@@ -16,7 +17,7 @@ from gainset.model.amounts import Number
 from gainset.model.arrays import Array
 from gainset.model.catalog import Catalog
 from gainset.model.extras import require
-from gainset.model.query import Options, Query, as_labels, is_share
+from gainset.model.query import Options, Query, as_labels, is_share, settled
 from gainset.model.transactions import Transactions
 
 
@@ -27,13 +28,14 @@ class Asked(NamedTuple):
     summary: tuple[str, ...]
     data: Transactions | None  # None if only a cluster holds it.
     search: Callable[[Collector], bool]
+    inputs: tuple[Path, ...] = ()
 
 
 @contextmanager
 def asking(
     source: Any, client: Any, min_utility: Number | None, closed: bool, options: Options
 ) -> Iterator[Asked]:
-    options = options | {"target": as_labels(options.get("target"))}
+    options = settled(options)
     if client is None:
         data = read_for(source, min_utility, options)
         query = Query.on(data, min_utility, closed, **options)

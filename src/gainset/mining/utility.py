@@ -120,7 +120,10 @@ def listed(
 
 def _finish(result: Itemsets, asked: Asked) -> Itemsets:
     """Tie the result to its data, and explain it if it is empty."""
-    result, query = replace(result, summary=asked.summary, data=asked.data), asked.query
+    result, query = (
+        replace(result, summary=asked.summary, data=asked.data, inputs=asked.inputs),
+        asked.query,
+    )
     if len(result) or not result.complete:
         return result
     if query.floor > 1 and asked.data is None:

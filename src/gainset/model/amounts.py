@@ -89,6 +89,14 @@ def exact(value: Number, option: str) -> Fraction:
     return Fraction(decimal)
 
 
+def share(value: Number, option: str) -> Fraction:
+    text = str(value).strip()
+    number = exact(text.removesuffix("%"), option) / (100 if text.endswith("%") else 1)
+    if not 0 <= number <= 1:
+        raise InputError(f"{option} must be a share such as 0.6 or 60%, not {text}.")
+    return number
+
+
 def spell(units: int, scale: int, grouped: bool = True, decimals: int = 2) -> str:
     """Zeros at the end are dropped, down to so many decimals."""
     while scale > decimals and not units % 10:

@@ -1,6 +1,7 @@
 """The one result type."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 
 from gainset.model.amounts import Amounts
@@ -16,6 +17,7 @@ class Itemsets(Table):
 
     kind: str = "itemsets"
     data: Transactions | None = None  # What they were found in, if it is at hand.
+    inputs: tuple[Path, ...] = ()  # Files that `write` must not replace, beside those of `data`.
     history: Table | None = None  # Utility by period, where a result has it.
 
     @property

@@ -128,6 +128,14 @@ def as_labels(items: Items) -> list[Label]:
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
+def settled(options: Options) -> Options:
+    """With items as lists, for options that are used more than once."""
+    return options | {
+        "target": as_labels(options.get("target")),
+        "exclude": as_labels(options.get("exclude")),
+    }
+
+
 def is_share(support: Number | None) -> bool:
     return support is not None and not str(support).strip().isdigit()
 

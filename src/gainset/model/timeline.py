@@ -56,8 +56,10 @@ class Timeline:
             )
         return f"{first} to {last}".replace("T", " ")
 
-    def length(self, horizon: str | int) -> int:
-        """A horizon such as "4w", in ticks."""
+    def length(self, horizon: str | int | None) -> int:
+        """A horizon such as "4w", in ticks. None is four weeks, or what is nearest in this data."""
+        if horizon is None:
+            return {"": 4, "M": 1, "s": max(28 * _DAY // self.step, 1)}[self.unit] * self.step
         match = re.fullmatch(r"(\d{1,15}) *([a-z]*?)s?", str(horizon).strip().lower())
         count, word = (int(match[1]), match[2]) if match else (0, "")
         unit = next((name for name in _SECONDS if word and name.startswith(word)), word)
@@ -69,11 +71,31 @@ class Timeline:
                 "M": "in months, such as 3m, as the data is",
             }
             raise InputError(f"--horizon must be {example[self.unit]}, not {horizon!r}.")
-        if count * known[unit] < self.step:
+        length = count * known[unit]
+        if length % self.step:
             raise InputError(
-                f"--horizon {horizon} is shorter than the steps in the data. Raise it."
+                f"--horizon {horizon} does not fit the data, whose times are a whole "
+                f"{self.name(self.step)} apart. Raise it to a multiple of that."
             )
-        return count * known[unit]
+        if length > self.end - self.start:
+            raise InputError(f"--horizon {horizon} is longer than the data. Shorten it.")
+        return length
+
+    def refuse_strays(self, data: Transactions, horizon: int) -> None:
+        """One mistyped year would move the window, or stretch the past."""
+        ticks = np.sort(self.ticks(data.require_times("a forecast")[data.timed]))
+        gaps, few = np.diff(ticks), len(ticks) // 100
+        for at in np.flatnonzero(gaps > 2 * horizon)[::-1]:
+            late, early = len(gaps) - at <= few, at < few and gaps[at] > (self.end - self.start) / 2
+            if late or early:
+                before, after = (
+                    f"{time}"[:10] if self.unit else time for time in self.times(ticks[at : at + 2])
+                )
+                raise InputError(
+                    f"{data.source} has no transactions between {before} and {after}, and very few "
+                    f"{'later' if late else 'earlier'}. Correct those times, or add "
+                    f"{f'--until {before}' if late else f'--since {after}'}."
+                )
 
     def period(self, horizon: int | None = None) -> int:
         """For series: about a quarter of the horizon, in whole weeks or days if it can be."""

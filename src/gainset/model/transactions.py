@@ -1,10 +1,10 @@
 """The one data model: baskets of items with exact values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,13 @@ from gainset.model.errors import InputError
 MAX_ITEMS_PER_TRANSACTION = 100_000
 MAX_ENTRIES = 2**30
 BLANK_TIME = -(2**63)  # As a date this is NaT.
+
+
+class PartOf(NamedTuple):
+    """Marks data that has only a target's transactions. Any other question reads the whole."""
+
+    target: Sequence[Label]
+    whole: "Callable[[], Transactions]"
 
 
 def refuse_long_transactions(starts: Array, source: str, id_of: Callable[[Any], Any]) -> None:
@@ -55,7 +62,7 @@ class Transactions:
     paths: tuple[Path, ...] = ()
     time_problem: str = ""  # Why a column of dates could not be used.
     notes: tuple[str, ...] = ()  # Which columns were used, and what was left out.
-    whole: "Callable[[], Transactions] | None" = None  # Reads all, if only a target's are here.
+    part_of: PartOf | None = None
 
     def __post_init__(self) -> None:
         if len(self.items) > MAX_ENTRIES:

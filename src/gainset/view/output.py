@@ -25,8 +25,8 @@ def output_format(path: PathLike | None, format: str | None) -> str:
 
 def write(table: Table, path: PathLike | None, format: str | None = None) -> None:
     format = output_format(path, format)
-    if isinstance(table, Itemsets) and table.data is not None:
-        check_output(path, table.data.paths)
+    if isinstance(table, Itemsets):
+        check_output(path, table.inputs + (table.data.paths if table.data else ()))
     with whole_file(path) as stream:
         if format == "table":
             _write_text(table, stream)

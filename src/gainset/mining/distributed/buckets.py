@@ -11,8 +11,7 @@ import polars as pl
 
 from gainset.engine.ragged import merge_repeats
 from gainset.engine.shards import Rows, joined
-from gainset.formats.order_lines import Lines
-from gainset.formats.parquet_lines import ParquetLines
+from gainset.formats.parquet_lines import ParquetLines, added_counts
 from gainset.mining.distributed.session import Future, Session
 from gainset.model.amounts import MAX_TOTAL, counted, refuse_total, spell
 from gainset.model.arrays import Array, starts_from
@@ -21,8 +20,7 @@ from gainset.model.errors import InputError
 from gainset.model.query import Totals
 from gainset.model.transactions import refuse_long_transactions
 
-RUN_LINES = 1_000_000
-_RUNS_IN_A_BUCKET = 1.5
+BUCKET_LINES = 1_500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +52,13 @@ class _About(NamedTuple):
 
 
 def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
-    runs = list(lines.runs(RUN_LINES))
-    count = max(round(sum(rows for _, _, rows in runs) / RUN_LINES / _RUNS_IN_A_BUCKET), 1)
+    runs = list(lines.runs())
+    count = max(round(sum(rows for _, _, rows in runs) / BUCKET_LINES), 1)
     read = [session.submit(_read_run, *run, count) for run in runs]
     about = None
     for told in session.results([session.submit(itemgetter(1), run) for run in read], "Reading"):
         about = told if about is None else _combined(about, told)
-    for column, value in sorted(about.unmatched if about else ()):
-        Lines.check_condition(column, value, [])
+    lines.refuse_unmatched(about.unmatched if about else set())
     if about is None or about.items.is_empty():
         raise InputError(f"{lines.file.name} has no lines to use. {' '.join(_left_out(about))}")
 
@@ -107,7 +104,7 @@ def _was_rounded(about: _About) -> bool:
 
 def _combined(one: _About, other: _About) -> _About:
     return _About(
-        pl.concat([one.items, other.items]).group_by("label", "name").sum(),
+        added_counts(one.items, other.items),
         one.left_out + other.left_out,
         one.unmatched & other.unmatched,
         one.notes if _was_rounded(one) else other.notes,

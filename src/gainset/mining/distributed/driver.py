@@ -32,14 +32,18 @@ def ask_cluster(
     if source.lines:
         buckets = read_buckets(session, source.lines)
         query = Query.checked(buckets.catalog, buckets.totals, min_utility, closed, options)
-        held = (
-            [session.submit(shards.holding, b, query.target) for b in buckets.futures]
-            if len(query.target)
-            else buckets.futures
-        )
+        held = buckets.futures
+        if len(query.target):
+            held = [session.submit(shards.holding, bucket, query.target) for bucket in held]
         driver = _Driver(session, held, query, len(buckets.catalog), _shard_room(session))
         return Asked(
-            query, buckets.catalog, buckets.totals.scale, buckets.summary, None, driver.search
+            query,
+            buckets.catalog,
+            buckets.totals.scale,
+            buckets.summary,
+            None,
+            driver.search,
+            source.lines.paths,
         )
 
     data = source.read()

@@ -20,14 +20,14 @@ from gainset.formats.labelled import read_labelled
 from gainset.learn.validation import FOLDS, plain_logistic_regression
 
 LABELS = {
-    "titanic": "Survived",
-    "pima": "-1",
-    "heloc": "RiskPerformance",
-    "german": "-1",
-    "bank": "y",
-    "adult": "-1",
     "wine": "-1",
     "glass": "-1",
+    "titanic": "Survived",
+    "pima": "-1",
+    "german": "-1",
+    "heloc": "RiskPerformance",
+    "bank": "y",
+    "adult": "-1",
 }
 MODELS = {  # How to make each, and how to size it.
     "Ours": (lambda _: PatternClassifier(), lambda model: len(model.patterns_)),

@@ -45,7 +45,7 @@ def only_read_and_write(path: Path, result: gainset.Itemsets) -> None:
 
 
 def pami(path: Path, threshold: str) -> Run:
-    run = process(sys.executable, "-c", PAMI, path, threshold)
+    run = process(sys.executable, "-c", PAMI, path, threshold, cap=20)
     if not run.stopped:
         run.own = float(run.output.split("RESULT")[1].split()[0])
     return run
@@ -132,7 +132,7 @@ def main() -> None:
             cells += [f"{told.mark(told.own)} {name}", told.own / ours, told.whole]
         if given.pami:
             python = pami(path, case["kth"])
-            ratios["PAMI"].append(python.own / ours)
+            ratios["PAMI"].append(python.own / ours)  # At least this, where it was stopped.
             cells.append(python.mark(python.own))
         row(cells)
     print(

@@ -136,7 +136,7 @@ def test_partitions_give_the_local_rows(client, folder, small_parts, question):
     )
 
 
-def test_partitions_take_reading_options_and_name_mistakes(client, folder, small_parts):
+def test_partitions_take_reading_options_and_name_mistakes(client, folder, small_parts, tmp_path):
     options = {"where": "shop=south", "returns": "drop"}
     assert same(
         top_k(gainset.scan(folder, **options), client=client),
@@ -144,8 +144,8 @@ def test_partitions_take_reading_options_and_name_mistakes(client, folder, small
     )
     with pytest.raises(InputError, match="no line has 'west'"):
         top_k(gainset.scan(folder, where="shop=west"), client=client)
-    with pytest.raises(InputError, match=r"0\.parquet, row 1, column 'shop'"):
-        top_k(gainset.scan(folder, utility="shop"), client=client)
+    with pytest.raises(InputError, match=r"lines\.parquet, row 2, column 'value'"):
+        top_k(two_files(tmp_path, {}, {"value": [1.0, np.inf, 2.0]}), client=client)
 
 
 @pytest.mark.parametrize("closed", [False, True])

@@ -11,6 +11,7 @@ from conftest import ROOT
 
 import gainset
 from gainset import InputError, high_utility, top_k
+from gainset.mining import searching
 
 PAPER = gainset.read(
     parse(
@@ -62,6 +63,26 @@ def test_equals_brute_force():
 
 def test_equals_brute_force_when_work_is_split(short_turns):
     check_against_brute_force(250, threads=3)
+
+
+def test_equals_brute_force_when_a_smaller_k_suggests_the_floor(monkeypatch):
+    monkeypatch.setattr("gainset.engine.collectors.SCOUTED_FROM", 16)
+    check_against_brute_force(300, threads=1)
+
+
+@pytest.mark.parametrize("too_high", [1, 3])
+def test_a_floor_from_a_sample_changes_nothing(monkeypatch, too_high):
+    random = np.random.default_rng(0)
+    data = gainset.read(random.integers(-1, 5, (25_000, 9)))
+    floors, estimate = [], searching.likely_floor
+    monkeypatch.setattr(
+        searching,
+        "likely_floor",
+        lambda *given: floors.append(too_high * estimate(*given)) or floors[-1],
+    )
+    found = top_k(data, 50)
+    assert rows(found) == rows(high_utility(data, 1))[:50]
+    assert 0.7 < floors[0] / too_high / found[-1].utility < 1
 
 
 @pytest.mark.parametrize("closed", [False, True])

@@ -118,21 +118,22 @@ class Best:
         self._stored = sum(part.size for part in self._parts)
 
 
-def find_best(search: Callable[[Best], bool], floor: int, k: int) -> tuple[Batch, bool]:
+def find_best(
+    search: Callable[[Best], bool], floor: int, k: int, likely: int = 0
+) -> tuple[Batch, bool]:
     """The k best that the search finds, and whether it reached its end.
 
-    A large k would fill with poor itemsets many times over. So a smaller k goes first, and the
-    fall of its utilities suggests a floor; one that leaves fewer than k is lowered.
+    A floor that is only `likely` is tried first, and lowered if it leaves fewer than k. A large k
+    would fill with poor itemsets many times over, so a smaller k goes first to suggest floors.
     """
-    floors, scouted = [floor], empty_batch()
+    guesses, scouted = {likely}, empty_batch()
     if k >= SCOUTED_FROM:
         scouted, finished = find_best(search, floor, k // _SCOUT_FACTOR)
         if scouted.size < k // _SCOUT_FACTOR or not finished:
             return scouted, finished
         early, last = scouted.scores[[scouted.size // _SCOUT_FACTOR, -1], UTILITY].tolist()
         guesses = {int(last * (last / early) ** caution) for caution in (1.2, 2.5, 6)}
-        floors = sorted({max(guess, floor) for guess in guesses} | {floor}, reverse=True)
-    for guess in floors:
+    for guess in sorted({max(guess, floor) for guess in (*guesses, floor)}, reverse=True):
         best = Best(guess, k)
         finished = search(best)
         if best.count == k or not finished:

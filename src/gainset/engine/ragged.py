@@ -1,5 +1,6 @@
 """Kernels over ragged transactions: numbering items, merging repeats, and finding rows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,17 @@ from gainset.engine.jit import kernel, scrambled, unsigned
 from gainset.model.arrays import Array, starts_from
 
 
-def number_ids(ids: Array) -> tuple[Array, Array]:
-    """The distinct non-negative ids, ascending, and each one's place among them."""
-    highest = int(ids.max(initial=0))
-    if highest > 4 * len(ids) + 65536:
-        return _number_scattered_ids(ids)
-    table, numbers = np.zeros(highest + 1, np.int32), np.empty(len(ids), np.int32)
-    _mark(ids, table)
-    _look_up(ids, np.cumsum(table, dtype=np.int32) - 1, numbers)
+def number_ids(parts: Sequence[Array]) -> tuple[Array, Array]:
+    """The distinct non-negative ids, ascending, and each one's place among them, in one array."""
+    highest, ends = max(int(ids.max(initial=0)) for ids in parts), np.cumsum(list(map(len, parts)))
+    if highest > 4 * ends[-1] + 65536:
+        return _number_scattered_ids(np.concatenate(parts))
+    table, numbers = np.zeros(highest + 1, np.int32), np.empty(ends[-1], np.int32)
+    for ids in parts:
+        _mark(ids, table)
+    places = np.cumsum(table, dtype=np.int32) - 1
+    for ids, end in zip(parts, ends, strict=True):
+        _look_up(ids, places, numbers[end - len(ids) : end])
     return np.flatnonzero(table), numbers
 
 

@@ -74,7 +74,7 @@ def typed(
 
 
 def times_as_numbers(column: pl.Series) -> pl.Series:
-    """A date is a number like 20240601, with the time of day as its fraction; a duration is days."""
+    """A date is a number like 20240601, with the time of day as a fraction. A duration is days."""
     if column.dtype == pl.String and column.count() and column.str.contains(_ISO_DATE).all():
         moments = (
             (column.str.replace("T", " ") + " 00:00")

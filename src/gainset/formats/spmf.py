@@ -33,7 +33,7 @@ def read_names(text: bytes) -> dict[str, str]:
 
 
 def read_spmf(text: bytes, source: str) -> Transactions:
-    lines = _parse(text, source)
+    lines, labels = _parse(text, source)
     if not len(lines.lengths):
         raise InputError(f"{source} holds no transactions. Lines look like '2 4:16:12 4'.")
     timed = lines.times != BLANK_TIME
@@ -51,12 +51,11 @@ def read_spmf(text: bytes, source: str) -> Transactions:
     else:
         values, totals = to_amounts(lines.values), to_amounts(lines.totals)
 
-    labels, items = number_ids(lines.items)
     catalog, names = Catalog(labels), read_names(text)
     starts = starts_from(lines.lengths)
     return assemble(
         starts,
-        items,
+        lines.items,
         values,
         catalog.named(names) if names else catalog,
         source=source,
@@ -66,7 +65,8 @@ def read_spmf(text: bytes, source: str) -> Transactions:
     )
 
 
-def _parse(text: bytes, source: str) -> parsing.Parsed:
+def _parse(text: bytes, source: str) -> tuple[parsing.Parsed, Array]:
+    """The lines, with their items numbered; and the id of each number."""
     threads = min(Budget().threads, len(text) // _BYTES_A_THREAD + 1)
     parts = max(threads, len(text) // _LARGEST_PART)
     cuts = [
@@ -75,18 +75,22 @@ def _parse(text: bytes, source: str) -> parsing.Parsed:
     buffer = np.frombuffer(text, np.uint8)
     chunks = [buffer[start:stop] for start, stop in pairwise([0, *cuts, len(text)])]
     with ThreadPoolExecutor(threads) as pool:
-        results = list((pool.map if parts > 1 else map)(parsing.parse_lines, chunks))
+        spread = pool.map if parts > 1 else map
+        results = list(spread(parsing.parse_lines, chunks))
         for offset, (_, fault, at) in zip([0, *cuts], results, strict=True):
             if fault:
                 raise InputError(
-                    f"{source}, {_place(text, offset + at)}: {_FAULTS[fault]}. "
-                    "Lines look like '2 4:16:12 4'."
+                    f"{source}, {_place(text, offset + at)}: {_FAULTS[fault]}. Lines look like '2 "
+                    "4:16:12 4'."
                 )
-        if parts == 1:
-            return results[0][0]
-        return parsing.Parsed(
-            *pool.map(np.concatenate, zip(*(lines for lines, _, _ in results), strict=True))
-        )
+        fields = {
+            name: [getattr(lines, name) for lines, _, _ in results]
+            for name in parsing.Parsed._fields
+        }
+        ids = fields.pop("items")
+        joined = spread(np.concatenate, fields.values())
+        labels, items = number_ids(ids)
+        return parsing.Parsed(items=items, **dict(zip(fields, joined, strict=True))), labels
 
 
 def _place(text: bytes, at: int) -> str:
@@ -102,5 +106,9 @@ def _looks_like_costs(starts: Array, values: Amounts, totals: Array) -> bool:
         matches: Array = np.abs(row_sums(starts, units) - totals) <= slack
         return matches
 
+    # Where every line adds up, just over half of them settle it.
+    most = len(totals) // 2 + 1
+    if np.array_equal(row_sums(starts[: most + 1], values.units[: starts[most]]), totals[:most]):
+        return False
     fits = adds_up(values.units)
     return bool(fits.mean() < 0.5 and (fits | adds_up(np.maximum(values.units, 0))).mean() < 0.5)

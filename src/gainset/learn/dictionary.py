@@ -108,8 +108,8 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         )
         bare = sorted({label for label, _ in parts} - {label for _, label in atoms.values()})
         if bare and atoms:
-            note = f"No atoms of their own: the classes {', '.join(bare)}. Within a class, items must vary together."
-            self.itemsets_ = self.itemsets_.with_notes(note)
+            note = f"No items vary together within the classes {', '.join(bare)}."
+            self.itemsets_: Itemsets = self.itemsets_.with_notes(note)
         return self
 
     def _by_class(self, data: Transactions, y: Any) -> list[tuple[str, Transactions]]:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gainset.engine import scheduler
-from gainset.engine.collectors import Collector
+from gainset.engine.collectors import SCOUTED_FROM, Collector
 from gainset.engine.tree.root import Source
 from gainset.engine.tree.structures import Rules
-from gainset.engine.utility.search import open_root
+from gainset.engine.utility.search import likely_floor, open_root
 from gainset.formats.scanning import scan
 from gainset.mining.lookup import rows_holding
 from gainset.model.amounts import Number
@@ -29,6 +29,11 @@ class Asked(NamedTuple):
     data: Transactions | None  # None if only a cluster holds it.
     search: Callable[[Collector], bool]
     inputs: tuple[Path, ...] = ()
+
+    def likely_floor(self, k: int) -> int:
+        if self.data is None or k >= SCOUTED_FROM:
+            return 0
+        return likely_floor(source_of(self.data, self.query), rules_of(self.query), k)
 
 
 @contextmanager

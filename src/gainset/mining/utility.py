@@ -42,7 +42,9 @@ def top_k(
     k = whole_number(k, "-k")
     with asking(data, client, min_utility, closed, options) as asked:
         # One more shows whether a tie is cut.
-        found, finished = find_best(asked.search, asked.query.floor, k + 1)
+        found, finished = find_best(
+            asked.search, asked.query.floor, k + 1, asked.likely_floor(k + 1)
+        )
     return _finish(ranked(found, k, finished, asked.query, asked.catalog, asked.scale), asked)
 
 

@@ -22,6 +22,8 @@ def row_of_entries(starts: Array) -> Array:
 def row_sums(starts: Array, values: Array) -> Array:
     sums = np.zeros(len(starts) - 1, np.result_type(values, np.int64))
     filled = starts[1:] > starts[:-1]
+    if filled.all():
+        return np.add.reduceat(values, starts[:-1], out=sums, dtype=sums.dtype)
     sums[filled] = np.add.reduceat(values, starts[:-1][filled], dtype=sums.dtype)
     return sums
 

@@ -29,6 +29,7 @@ LABELS = {
     "bank": "y",
     "adult": "-1",
 }
+EBM_ROWS = 20_000  # Past this, or with many classes, one fit takes minutes.
 MODELS = {  # How to make each, and how to size it.
     "Ours": (lambda _: PatternClassifier(), lambda model: len(model.patterns_)),
     "Ours, published": (
@@ -65,8 +66,9 @@ def compare_classifiers(shared: Path) -> None:
         features, frame, labels = load(shared, name)
         scoring, scores, cells = "roc_auc" if labels.max() == 1 else "accuracy", [], []
         for model, (make, size) in MODELS.items():
-            if model == "EBM" and scoring == "accuracy":
-                cells.append("not run")  # With many classes one fit takes minutes.
+            if model == "EBM" and (scoring == "accuracy" or len(labels) > EBM_ROWS):
+                scores.append(np.nan)
+                cells.append("not run")
                 continue
             runs = cross_validate(
                 make(features), frame, labels, cv=FOLDS, scoring=scoring, return_estimator=True
@@ -76,7 +78,7 @@ def compare_classifiers(shared: Path) -> None:
             cells.append(f"{scores[-1]:.3f} / {sizes:,.0f} / {np.median(runs['fit_time']):.2f}")
         aucs += [scores] * (scoring == "roc_auc")
         row([name, *cells])
-    row(["Mean AUC", *(f"{mean:.4f}" for mean in np.mean(aucs, axis=0))])
+    row(["Mean AUC", *(f"{mean:.4f}".replace("nan", "") for mean in np.mean(aucs, axis=0))])
 
 
 def compare_miners(shared: Path) -> None:

@@ -227,3 +227,9 @@ def test_a_count_of_support_leaves_the_backtest_its_windows():
         gainset.forecast(sales(140, tea=lambda _: 1), min_support=30).details["backtest"][0].found
         == 1
     )
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_time_limit_marks_the_forecast_incomplete():
+    assert gainset.forecast(sales(140, tea=lambda _: 1), time_limit=60).complete
+    assert not gainset.forecast(shifting(), time_limit=1e-9).complete

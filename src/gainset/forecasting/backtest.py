@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,6 +22,7 @@ from gainset.model.query import Options, Query, is_share
 from gainset.model.tables import Column, Table
 from gainset.model.transactions import Transactions
 
+_MOST_WINDOWS_AT_ONCE = 4  # Each holds a few copies of the data.
 _MEASURES = ("found", "captured", "predicted_over_actual")
 
 
@@ -63,27 +65,35 @@ def utilities_in(data: Transactions, itemsets: Itemsets) -> Array:
 
 def run_backtest(whole: Past, asking: Asking, windows: int) -> Table:
     """The methods, best first; `details` has each window. One cut short by time is left out."""
-    scores: dict[int, list[tuple[float, ...]]] = {}
-    for back in range(1, windows + 1):
-        start = whole.timeline.end - back * whole.horizon
-        ticks = whole.timeline.ticks(whole.data.require_times("a backtest"))
-        before = whole.data.take(np.flatnonzero(ticks < start))
-        window = whole.data.take(np.flatnonzero((start <= ticks) & (ticks < start + whole.horizon)))
-        if not (
-            before.positive_total
-            and window.positive_total
-            and len(best := asking.within(len(window) / len(before)).top(window))
-        ):
-            continue
-        past, predictions = Past(before, whole.timeline.until(start), whole.horizon), []
-        for number, method in enumerate(METHODS):
-            asking.budget.begin_stage((back - 1) * len(METHODS) + number, windows * len(METHODS))
-            if not asking.budget.spent:
-                predictions.append(asking.predict(past, method))
-        if asking.budget.spent:
-            break
-        scores[start] = list(_measure(predictions, best, window, asking.k))
-    return _tabled(scores, whole, asking)
+    at_once = min(windows, asking.budget.threads, _MOST_WINDOWS_AT_ONCE)
+    shared = replace(asking, budget=asking.budget.shared_by(at_once))
+    starts = [whole.timeline.end - back * whole.horizon for back in range(1, windows + 1)]
+    with ThreadPoolExecutor(at_once) as pool:
+        trials = {start: pool.submit(_try_window, whole, shared, start) for start in starts}
+        try:
+            while pending := wait(trials.values(), 0.1).not_done:
+                asking.budget.report(1 - len(pending) / windows)
+            complete = not shared.budget.spent
+        finally:
+            shared.budget.end()
+    scores = {start: rows for start, trial in trials.items() if (rows := trial.result())}
+    return replace(_tabled(scores, whole, asking), complete=complete)
+
+
+def _try_window(whole: Past, asking: Asking, start: int) -> list[tuple[float, ...]]:
+    """The measures of each method; none if there is nothing to predict, or no time."""
+    ticks = whole.timeline.ticks(whole.data.require_times("a backtest"))
+    before = whole.data.take(np.flatnonzero(ticks < start))
+    window = whole.data.take(np.flatnonzero((start <= ticks) & (ticks < start + whole.horizon)))
+    if not (before.positive_total and window.positive_total):
+        return []
+    best = asking.within(len(window) / len(before)).top(window)
+    past, predictions = Past(before, whole.timeline.until(start), whole.horizon), []
+    for method in METHODS:
+        predictions.append(asking.predict(past, method))
+        if asking.budget.spent or not len(best):
+            return []
+    return list(_measure(predictions, best, window, asking.k))
 
 
 def _measure(
@@ -118,7 +128,6 @@ def _tabled(scores: dict[int, list[tuple[float, ...]]], whole: Past, asking: Ask
     table = Table(
         f"Backtest of the top {asking.k:,}, over {counted(len(scores), 'recent window')}",
         {"method": names[: len(means)], **dict(zip(_MEASURES, means.T, strict=True))},
-        complete=not asking.budget.spent,
         details={"windows": Table("Each window, by its start", each)},
         summary=whole.data.summary,
         kind="backtest",

@@ -1,7 +1,5 @@
 """Forecasts series of utility, with statsmodels."""
 
-import warnings
-
 import numpy as np
 
 from gainset.model.arrays import Array
@@ -21,7 +19,7 @@ def continued(series: Array, periods: float) -> Array:
     forecasts = np.empty((len(series), len(parts)))
     for past, future in zip(series, forecasts, strict=True):
         start = past[:_PERIODS_TO_START_FROM].mean()
-        with warnings.catch_warnings(action="ignore"):  # A flat series has no likelihood.
+        with np.errstate(all="ignore"):  # A flat series has no likelihood.
             model = ExponentialSmoothing(
                 np.append(start, past),
                 trend="add",

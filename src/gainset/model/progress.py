@@ -56,6 +56,15 @@ class Budget:
         """The same threads and length of time, for another task."""
         return Budget(self.threads, self._seconds, task)
 
+    def shared_by(self, jobs: int) -> "Budget":
+        """For jobs that run side by side, and leave the reporting to their caller."""
+        shared = Budget(self.threads // jobs, self._seconds)
+        shared._watcher = None
+        return shared
+
+    def end(self) -> None:
+        self._deadline = -math.inf
+
     def begin_stage(self, stage: int, stages: int) -> None:
         """Make later reports count as part `stage` (from 0) of `stages`."""
         self._stage = (stage, stages)

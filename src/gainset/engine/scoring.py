@@ -14,6 +14,7 @@ _SEEN = np.dtype([("itemset", "i8"), ("held", "i8"), ("utility", "i8")])
 
 
 class Scores(NamedTuple):
+    utility: Array
     support: Array
     reach: Array  # The transactions that hold any of the items.
     largest: Array  # The utility in the best transaction.
@@ -25,7 +26,9 @@ def score_itemsets(
 ) -> Scores:
     """An item numbered -1 is in no transaction."""
     count, budget = len(starts) - 1, Budget(task="Scoring")
-    scores = Scores(*(np.zeros(size, np.int64) for size in (count, count, count, len(items))))
+    scores = Scores(
+        *(np.zeros(size, np.int64) for size in (count, count, count, count, len(items)))
+    )
     seen, done = np.full(rows, -1, _SEEN), 0
     while done < count:
         done = _score(starts, items, postings, values, seen, scores, done)
@@ -55,6 +58,7 @@ def _score(
                 row.held += 1
                 row.utility += values[postings.entries[at]]
                 if row.held == length:
+                    out.utility[itemset] += row.utility
                     out.support[itemset] += 1
                     out.largest[itemset] = max(out.largest[itemset], row.utility)
                 work += 1

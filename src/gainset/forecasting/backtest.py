@@ -15,7 +15,7 @@ from gainset.mining.evidence import scores_on
 from gainset.mining.searching import search
 from gainset.mining.utility import ranked
 from gainset.model.amounts import counted
-from gainset.model.arrays import Array, objects, row_sums
+from gainset.model.arrays import objects
 from gainset.model.itemsets import Itemsets
 from gainset.model.progress import Budget
 from gainset.model.query import Options, Query, is_share
@@ -58,11 +58,6 @@ class Asking:
         return self.top(with_values(past.data, values))
 
 
-def utilities_in(data: Transactions, itemsets: Itemsets) -> Array:
-    lists = itemsets.lists
-    return row_sums(lists.starts, scores_on(data, lists.starts, lists.values).by_entry)
-
-
 def run_backtest(whole: Past, asking: Asking, windows: int) -> Table:
     """The methods, best first; `details` has each window. One cut short by time is left out."""
     at_once = min(windows, asking.budget.threads, _MOST_WINDOWS_AT_ONCE)
@@ -88,10 +83,12 @@ def _try_window(whole: Past, asking: Asking, start: int) -> list[tuple[float, ..
     if not (before.positive_total and window.positive_total):
         return []
     best = asking.within(len(window) / len(before)).top(window)
+    if not len(best):
+        return []
     past, predictions = Past(before, whole.timeline.until(start), whole.horizon), []
     for method in METHODS:
         predictions.append(asking.predict(past, method))
-        if asking.budget.spent or not len(best):
+        if asking.budget.spent:
             return []
     return list(_measure(predictions, best, window, asking.k))
 
@@ -102,9 +99,9 @@ def _measure(
     """A predicted itemset may be among the true top k though one window gives it little support."""
     made: dict[tuple[Any, ...], float] = {}
     for itemsets in (best, *predictions):
-        made |= zip(
-            itemsets.lists.tolist(), utilities_in(window, itemsets) / 10**window.scale, strict=True
-        )
+        lists = itemsets.lists
+        utilities = scores_on(window, lists.starts, lists.values).utility / 10**window.scale
+        made |= zip(lists.tolist(), utilities, strict=True)
     truth = {items for items in sorted(made, key=lambda items: -made[items])[:k] if made[items] > 0}
     for predicted in predictions:
         itemsets_predicted = set(predicted.lists.tolist())

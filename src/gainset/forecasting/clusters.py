@@ -10,7 +10,7 @@ from gainset.forecasting.series import continued
 from gainset.formats.reader import as_transactions
 from gainset.mining.evidence import ratio
 from gainset.model.amounts import Number, counted
-from gainset.model.arrays import Array, row_sums
+from gainset.model.arrays import Array
 from gainset.model.errors import InputError
 from gainset.model.itemsets import Itemsets
 from gainset.model.tables import Column, Lists, Table
@@ -94,16 +94,12 @@ def clusters(
     return _over_time(result, data, timeline, length) if timeline else result
 
 
-def positive_totals(data: Transactions) -> Array:
-    return row_sums(data.starts, np.maximum(data.values, 0))
-
-
 def cluster_series(
     data: Transactions, labels: Array, timeline: Timeline, period: int
 ) -> tuple[Array, Array]:
     """The starts of the periods, and the positive utility in them, by label from 0."""
     starts, sums = timeline.series(
-        data.require_times("series"), positive_totals(data), labels, labels.max() + 1, period
+        data.require_times("series"), data.positive_row_totals(), labels, labels.max() + 1, period
     )
     if not len(starts):
         raise InputError(
@@ -113,7 +109,7 @@ def cluster_series(
 
 
 def _notes(data: Transactions, found: Grouping, sample: int) -> tuple[str, ...]:
-    valueless = int((positive_totals(data) == 0).sum())
+    valueless = int((data.positive_row_totals() == 0).sum())
     others = int((found.labels == 0).sum()) - valueless
     reason = "that share no item with a cluster" if found.sampled else "in smaller clusters"
     sampling = f"A sample of {sample:,} was merged; then each transaction joined its nearest."

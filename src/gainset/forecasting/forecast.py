@@ -5,7 +5,7 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from gainset.forecasting.backtest import Asking, run_backtest, utilities_in
+from gainset.forecasting.backtest import Asking, run_backtest
 from gainset.forecasting.reshaping import METHODS, Past
 from gainset.formats.reader import as_transactions
 from gainset.mining.evidence import ratio, scores_on
@@ -140,9 +140,9 @@ def _columns(found: Itemsets, past: Past) -> dict[str, Any]:
     data, fine = past.data, cast(Amounts, found.columns["utility"])
     scale = min(2, fine.scale) if fine.numbers().min(initial=1) >= 1 else fine.scale
     window = data.take(np.flatnonzero(past.ages < 1))
-    last = data.amounts(utilities_in(window, found))
+    scores = scores_on(window, found.lists.starts, found.lists.values)
+    last, sold = data.amounts(scores.utility), scores.support > 0
     change = ratio(fine.numbers() - last.numbers(), np.abs(last.numbers()))
-    sold = scores_on(window, found.lists.starts, found.lists.values).support > 0
     rising = fine.numbers() > last.numbers()
     status: Array = np.select(
         [~sold, np.abs(change) <= _STEADY_WITHIN, rising], ["new", "steady", "rising"], "falling"

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from gainset.forecasting.clusters import Clusters, cluster_series, positive_totals
+from gainset.forecasting.clusters import Clusters, cluster_series
 from gainset.forecasting.grouping import Grouping, group
 from gainset.forecasting.series import continued
 from gainset.formats.reader import as_transactions
@@ -145,7 +145,7 @@ class Past:
     def adapted(self, values: Array) -> Array:
         """Scaled so that each cluster adds up to its forecast."""
         labels = self.grouping.labels
-        past = np.bincount(labels, positive_totals(replace(self.data, values=values)))
+        past = np.bincount(labels, row_sums(self.data.starts, np.maximum(values, 0)))
         factors = np.divide(self.cluster_forecasts, past, np.zeros(len(past)), where=past > 1e-100)
         return _by_row(self.data, factors[labels], values)
 

@@ -13,6 +13,7 @@ from gainset.formats.options import PathLike, given
 from gainset.formats.sources import open_file
 from gainset.formats.tabular import grid_of_file
 from gainset.model.amounts import counted
+from gainset.model.catalog import PLAIN_INTEGER
 from gainset.model.errors import InputError
 
 _FEWEST_TO_JUDGE = 20
@@ -132,7 +133,7 @@ def read_labelled(
         notes.append(f"Left out: {counted(unlabelled, 'row')} with no label.")
     frame = frame.filter(frame[label].is_not_null())
     labels = frame.drop_in_place(label)
-    if labels.str.contains(r"^(0|-?[1-9]\d{0,17})$").all():
+    if all(map(PLAIN_INTEGER.fullmatch, labels.unique())):
         labels = labels.cast(pl.Int64)
     if labels.n_unique() > _MOST_CLASSES:
         raise InputError(

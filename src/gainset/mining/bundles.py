@@ -5,7 +5,7 @@ from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
-from gainset.engine.batches import SUPPORT, UTILITY, Batch, empty_batch, join
+from gainset.engine.batches import SUPPORT, UTILITY, empty_batch, join
 from gainset.engine.collectors import Best
 from gainset.formats.reader import as_transactions
 from gainset.mining.evidence import scores_on
@@ -13,7 +13,6 @@ from gainset.mining.lookup import postings_of, rows_holding
 from gainset.mining.searching import search
 from gainset.mining.utility import TIME_NOTE
 from gainset.model.amounts import Number, spell
-from gainset.model.arrays import Array, row_sums
 from gainset.model.errors import whole_number
 from gainset.model.itemsets import Itemsets
 from gainset.model.query import Options, Query, settled
@@ -102,7 +101,7 @@ def _cover(whole: Transactions, k: int, query: Query) -> Itemsets:
         {
             "items": Lists(found.starts, found.items, data.catalog),
             "gain": data.amounts(found.scores[:, UTILITY]),
-            "utility": data.amounts(_utilities(data, found, data.values)),
+            "utility": data.amounts(scores_on(data, found.starts, found.items).utility),
             "support": found.scores[:, SUPPORT],
             "covered": share,
         },
@@ -113,7 +112,3 @@ def _cover(whole: Transactions, k: int, query: Query) -> Itemsets:
         kind="bundles",
         data=whole,
     )
-
-
-def _utilities(data: Transactions, found: Batch, values: Array) -> Array:
-    return row_sums(found.starts, scores_on(data, found.starts, found.items, values).by_entry)

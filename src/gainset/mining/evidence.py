@@ -18,11 +18,8 @@ from gainset.model.timeline import Timeline
 from gainset.model.transactions import Transactions
 
 
-def scores_on(
-    data: Transactions, starts: Array, items: Array, values: Array | None = None
-) -> Scores:
-    values = data.values if values is None else values
-    return score_itemsets(starts, items, postings_of(data), values, len(data))
+def scores_on(data: Transactions, starts: Array, items: Array) -> Scores:
+    return score_itemsets(starts, items, postings_of(data), data.values, len(data))
 
 
 def ratio(numerator: Array, denominator: Array) -> Array:
@@ -75,7 +72,7 @@ def score(itemsets: Itemsets, data: Any) -> Itemsets:
     scores = scores_on(data, lists.starts, items)
     columns: dict[str, Column] = {
         "items": lists,
-        "utility": data.amounts(row_sums(lists.starts, scores.by_entry)),
+        "utility": data.amounts(scores.utility),
         "support": scores.support,
     }
     columns |= {
@@ -103,7 +100,6 @@ def measures(itemsets: Itemsets, data: Any = None) -> Itemsets:
     data = as_transactions(data)
     starts, items = itemsets.lists.starts, items_in(itemsets, data)
     scores = scores_on(data, starts, items)
-    utility = row_sums(starts, scores.by_entry)
     supports = np.append(data.item_supports, 0)[items]
     with np.errstate(all="ignore"):  # By logarithms, as a long itemset's expected share underflows.
         lift = np.exp(
@@ -113,8 +109,8 @@ def measures(itemsets: Itemsets, data: Any = None) -> Itemsets:
         lift=np.where(np.isfinite(lift), lift, np.nan),
         bond=ratio(scores.support, scores.reach),
         all_confidence=ratio(scores.support, np.maximum.reduceat(supports, starts[:-1])),
-        largest_transaction_share=ratio(scores.largest, utility),
-        item_shares=Lists(starts, ratio(scores.by_entry, utility[row_of_entries(starts)])),
+        largest_transaction_share=ratio(scores.largest, scores.utility),
+        item_shares=Lists(starts, ratio(scores.by_entry, scores.utility[row_of_entries(starts)])),
     )
 
 

@@ -15,7 +15,7 @@ from gainset.formats.reader import as_transactions
 from gainset.mining.searching import rules_of
 from gainset.mining.utility import MAX_RESULTS, batch_of, high_utility, ranked, top_k
 from gainset.model.amounts import Number, counted, spell
-from gainset.model.arrays import Array, objects, row_sums, sorted_within_rows, starts_from, sums_by
+from gainset.model.arrays import Array, objects, sorted_within_rows, starts_from, sums_by
 from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError, whole_number
 from gainset.model.itemsets import Itemsets
@@ -205,7 +205,7 @@ class PatternIndex:
 
 def _rank_by_twu(data: Transactions) -> tuple[Array, Ranked]:
     """The items by ascending TWU, then by label; and the transactions in that order."""
-    totals, rows = row_sums(data.starts, np.maximum(data.values, 0)), data.entry_rows()
+    totals, rows = data.positive_row_totals(), data.entry_rows()
     item_of = np.argsort(sums_by(data.items, totals[rows], len(data.catalog)), kind="stable")
     ranks = np.argsort(item_of)[data.items]
     order = sorted_within_rows(data.starts, ranks)

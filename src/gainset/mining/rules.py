@@ -9,7 +9,7 @@ import numpy as np
 from gainset.formats.reader import as_transactions
 from gainset.mining.evidence import items_in, ratio, scores_on
 from gainset.model.amounts import Number, share
-from gainset.model.arrays import Array, row_sums
+from gainset.model.arrays import Array
 from gainset.model.errors import InputError, whole_number
 from gainset.model.itemsets import Itemsets
 from gainset.model.tables import Lists
@@ -37,7 +37,7 @@ def rules(
     lists, items = itemsets.lists, items_in(itemsets, data)
     parents, antecedents, consequents = _splits(lists.starts, most)
     whole = scores_on(data, lists.starts, items)
-    support, utility = whole.support[parents], row_sums(lists.starts, whole.by_entry)[parents]
+    support, utility = whole.support[parents], whole.utility[parents]
     before, after = (
         scores_on(data, side.starts, items[side.values]).support
         for side in (antecedents, consequents)

@@ -11,7 +11,7 @@ from gainset.model.arrays import Array, objects
 from gainset.model.errors import InputError, suggestion
 
 Label = int | str
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Catalog:
         """The catalog of distinct labels, and the number that each of them gets."""
         if isinstance(labels, np.ndarray):
             unordered = labels.astype(np.int64)
-        elif all(map(_PLAIN_INTEGER.fullmatch, labels)):
+        elif all(map(PLAIN_INTEGER.fullmatch, labels)):
             unordered = np.array(list(map(int, labels)), np.int64)
         else:
             unordered = objects(labels)
@@ -75,7 +75,7 @@ class Catalog:
         """The item with this label, or -1."""
         key: Label = str(label)
         if self.labels.dtype != object:
-            if not _PLAIN_INTEGER.fullmatch(str(label)):
+            if not PLAIN_INTEGER.fullmatch(str(label)):
                 return -1
             key = int(label)
         at = int(np.searchsorted(self.labels, key))

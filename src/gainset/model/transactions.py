@@ -117,6 +117,9 @@ class Transactions:
     def row_totals(self) -> Array:
         return row_sums(self.starts, self.values)
 
+    def positive_row_totals(self) -> Array:
+        return row_sums(self.starts, np.maximum(self.values, 0))
+
     def entry_rows(self) -> Array:
         return row_of_entries(self.starts)
 

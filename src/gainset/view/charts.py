@@ -87,7 +87,7 @@ def _itemsets(itemsets: Itemsets) -> Drawn:
     return bars(list(map(shortened, _texts(itemsets))), itemsets.numbers(value), value), []
 
 
-def history_chart(history: Table, width: int = 480) -> Chart:
+def history_chart(history: Table, width: int) -> Chart:
     times, x = _times(history)
     area = chart_from(time=times, utility=history.numbers("utility")).mark_area(
         interpolate="step", color=BLUE, opacity=0.85

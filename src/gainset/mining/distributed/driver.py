@@ -146,7 +146,7 @@ class _Driver:
         """A job comes back by value, so a task that is run again can lose or repeat nothing."""
         budget, running = self.query.budget, dict[Future, tuple[Future, Job]]()
         seconds, total = FIRST_SECONDS, _leaders_left(waiting)
-        slots = max(sum(worker["nthreads"] for worker in self.session.workers()), 1)
+        slots = self.session.threads()
         while (waiting or running) and not (collector.full or budget.spent):
             # One spare for each thread keeps it busy while the driver takes a result.
             while waiting and len(running) < 2 * slots:
@@ -157,12 +157,13 @@ class _Driver:
                         take_further, shard, plan, job, collector.bar, seconds, divide
                     )
                 ] = shard, job
-            for future in self.session.finished(running):
+            if finished := self.session.finished(running):
+                slots = self.session.threads()  # Workers come and go.
+            for future in finished:
                 (found, rest), (shard, _) = future.result(), running.pop(future)
                 collector.add(_without(found, known))
                 waiting.extendleft((shard, job) for job in rest)
                 seconds = min(seconds * 2 ** (1 / slots), LONGEST_SECONDS)
-                slots = max(sum(worker["nthreads"] for worker in self.session.workers()), 1)
             budget.report(1 - _leaders_left([*waiting, *running.values()]) / total, collector.count)
         return not (waiting or running or collector.full)
 

@@ -63,9 +63,7 @@ def seeds(
         work = (
             np.diff(sample.starts) * (sample.scores[:, SUPPORT] + _ENTRIES_FOR_A_LOOKUP)
         ).cumsum()
-        sample = sample.take(
-            np.flatnonzero((work <= _MOST_ENTRIES) & (np.diff(sample.starts) >= length))
-        )
+        sample = sample.take(np.flatnonzero(work <= _MOST_ENTRIES))
         scoring = [session.submit(_scores_in, bucket, len(supports), sample) for bucket in buckets]
         found.append(sample._replace(scores=sum(session.results(scoring, "Scoring the sample"))))
     return _qualifying(join(found), query)

@@ -85,6 +85,9 @@ class Session:
     def workers(self) -> list[dict[str, Any]]:
         return list(self._client.scheduler_info(n_workers=-1)["workers"].values())
 
+    def threads(self) -> int:
+        return max(sum(int(worker["nthreads"]) for worker in self.workers()), 1)
+
     def submit(self, task: Callable[..., Any], *arguments: Any) -> Future:
         with warnings.catch_warnings():
             # Large values go through the scheduler on purpose, so that they outlive any worker.

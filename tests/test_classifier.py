@@ -156,3 +156,23 @@ def test_truth_values_and_dates_mean_the_same_in_every_format(cli):
 def test_levels_in_another_spelling_are_refused(model):
     with pytest.raises(InputError, match="'BASIC' where the model knows 'basic'"):
         model.predict(planted()[0].with_columns(pl.col("plan").str.to_uppercase()))
+
+
+def test_a_column_named_categorical_stays_levels_though_it_looks_like_decimals(cli):
+    codes = [f"250.{number % 30:02}" for number in range(600)]
+    pl.DataFrame({"diagnosis": codes, "y": [code == "250.10" for code in codes]}).write_csv("t.csv")
+    found = cli(
+        "patterns",
+        "t.csv",
+        "--label",
+        "y",
+        "--categorical",
+        "diagnosis",
+        "--save",
+        "m.json",
+        "--format",
+        "json",
+    )
+    assert found.json["itemsets"][0]["items"] == ["diagnosis=250.10"]
+    rows = cli("patterns", "t.csv", "--model", "m.json", "--format", "json").json["rows"]
+    assert [row["prediction"] == "true" for row in rows] == [code == "250.10" for code in codes]

@@ -301,3 +301,11 @@ def test_inputs_are_not_replaced_and_unfinished_files_not_read(cli, client, tmp_
     assert "also an input" in cli("patterns", tmp_path, "--label", "item", "-o", own).err
     with pytest.raises(InputError, match="also an input"):
         top_k(tmp_path, client=client).write(own)
+
+
+@pytest.mark.parametrize(("values", "rounded"), [([4, 5, 6], False), ([4, 5, 1 / 3], True)])
+def test_a_cluster_reports_rounding_only_where_there_was_some(client, tmp_path, values, rounded):
+    shipping = {"shipping": ["ground", "ground", "air"]}
+    two_files(tmp_path, shipping, shipping | {"value": np.array(values[::-1])})
+    summary = top_k(gainset.scan(tmp_path, where="shipping=ground"), client=client).summary
+    assert any("were rounded" in line for line in summary) == rounded

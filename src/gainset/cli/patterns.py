@@ -50,8 +50,12 @@ def patterns(
     table = read_labelled(source.file, label, ignore or (), categorical or (), **source.options())
     say(*table.summary)
     labels = table.labels.to_numpy()
+    levels = [column.name for column in table.features if not column.dtype.is_numeric()]
     classifier = gainset.PatternClassifier(
-        selection=selection, max_patterns=whole_number(k, "-k"), max_length=max_length
+        selection=selection,
+        max_patterns=whole_number(k, "-k"),
+        max_length=max_length,
+        categorical=levels,
     )
     details = {"scores": compare(classifier, table.features, labels)} if cv else {}
     classifier.fit(table.features, labels)

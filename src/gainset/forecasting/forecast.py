@@ -106,8 +106,8 @@ def _prepare(
     if possible < 1:
         raise InputError(
             f"{data.source} runs from {timeline.spell(timeline.start, timeline.end)}, and a "
-            f"forecast needs {_WINDOWS_TO_LEARN_FROM + 1} times its horizon. Shorten --horizon "
-            f", or give more history."
+            f"forecast needs {_WINDOWS_TO_LEARN_FROM + 1} times its horizon. Shorten --horizon, "
+            "or give more history."
         )
     if blank := int((~data.timed).sum()):
         note = f"{_LEFT_OUT} {counted(blank, 'transaction')} with no time."

@@ -31,6 +31,7 @@ def assemble(
         values.units[:kept],
         catalog,
         values.scale,
+        values.rounded,
         notes=tuple(notes),
         **fields,
     )

@@ -154,6 +154,7 @@ def with_profits(data: Transactions, options: Mapping[str, Any]) -> Transactions
         data,
         values=values.units,
         scale=values.scale,
+        rounded=data.rounded or values.rounded,
         outcomes=None,
         holds_costs=False,
         notes=(*data.notes, note),

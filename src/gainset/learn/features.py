@@ -120,7 +120,7 @@ def learn_features(
     names = estimator.columns_ = [column.name for column in columns]
     forced = {column_number(column, names, "categorical") for column in categorical or ()}
     estimator.numeric_ = [
-        column.dtype.is_numeric() and at not in forced for at, column in enumerate(columns)
+        at not in forced and _holds_numbers(column) for at, column in enumerate(columns)
     ]
     return list(map(_feature, columns, names, estimator.numeric_)), classes
 
@@ -161,7 +161,7 @@ def _columns(estimator: Any, X: Any, reset: bool) -> list[pl.Series]:
         frame = grid.load(grid.headers, None)
         if frame.is_empty():
             raise InputError("The table is empty. Give at least one row and one column.")
-        return list(map(_comparable, frame))
+        return list(map(times_as_numbers, frame))
     X = (
         np.array(X, object) if isinstance(X, list) else X
     )  # So that numbers beside text stay numbers.
@@ -169,13 +169,15 @@ def _columns(estimator: Any, X: Any, reset: bool) -> list[pl.Series]:
     return [_series(f"x{at}", column) for at, column in enumerate(array.T)]
 
 
-def _comparable(column: pl.Series) -> pl.Series:
-    """Times, and text that is many different numbers, as numbers."""
-    if column.dtype == pl.String and column.n_unique() > _MOST_NUMBERS_AS_LEVELS:
-        numbers = column.cast(pl.Float64, strict=False)
-        if numbers.count() == column.count() and column.str.contains(".", literal=True).any():
-            return numbers
-    return times_as_numbers(column)
+def _holds_numbers(column: pl.Series) -> bool:
+    """Text counts if it is many different decimals, as a pandas column of objects can be."""
+    if column.dtype != pl.String:
+        return column.dtype.is_numeric()
+    return (
+        column.n_unique() > _MOST_NUMBERS_AS_LEVELS
+        and column.cast(pl.Float64, strict=False).count() == column.count()
+        and column.str.contains(".", literal=True).any()
+    )
 
 
 def _series(name: str, values: Array) -> pl.Series:

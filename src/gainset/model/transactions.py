@@ -53,6 +53,7 @@ class Transactions:
     values: Array
     catalog: Catalog
     scale: int = 0
+    rounded: bool = False  # The source had further digits.
     ids: Array | None = None  # Without them, transactions are numbered from 1.
     times: Array | None = None  # Dates, or the whole numbers of an SPMF file.
     outcomes: Array | None = None  # One amount a transaction: SPMF's middle field, or the result

@@ -45,8 +45,9 @@ class _About(NamedTuple):
     items: pl.DataFrame
     left_out: Counter[str]
     unmatched: set[tuple[str, str]]
-    notes: tuple[str, ...]
+    columns_note: str
     scale: int
+    rounded: bool
     largest: float
     total: float  # Signs ignored.
 
@@ -81,11 +82,11 @@ def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
     summary = (
         f"{counted(transactions, 'transaction')}, {counted(len(catalog), 'item')} in "
         f"{lines.file.name}",
-        about.notes[0],
+        about.columns_note,
         *_left_out(about),
         *[f"Kept as losses: {spell(losses, scale)}."] * bool(losses),
         *[f"Values were rounded to {counted(scale, 'decimal place')}."]
-        * (scale < about.scale or _was_rounded(about)),
+        * (scale < about.scale or about.rounded),
         *notes,
     )
     return Buckets(buckets, catalog, Totals(transactions, gains, scale), summary)
@@ -98,17 +99,14 @@ def _left_out(about: _About | None) -> list[str]:
     ]
 
 
-def _was_rounded(about: _About) -> bool:
-    return any("round" in note for note in about.notes[1:])
-
-
 def _combined(one: _About, other: _About) -> _About:
     return _About(
         added_counts(one.items, other.items),
         one.left_out + other.left_out,
         one.unmatched & other.unmatched,
-        one.notes if _was_rounded(one) else other.notes,
+        one.columns_note,
         max(one.scale, other.scale),
+        one.rounded or other.rounded,
         max(one.largest, other.largest),
         one.total + other.total,
     )
@@ -120,7 +118,7 @@ def _common_scale(about: _About) -> int:
     scale = about.scale
     while scale and (
         about.total * 10**scale >= MAX_TOTAL / 2
-        or (_was_rounded(about) and about.largest * 10**scale > 1e15)
+        or (about.rounded and about.largest * 10**scale > 1e15)
     ):
         scale -= 1
     return scale
@@ -142,7 +140,14 @@ def _read_run(lines: ParquetLines, first: int, count: int, buckets: int) -> tupl
             data.scale,
         ),
         _About(
-            items, left_out, unmatched, data.notes, data.scale, sizes.max(initial=0), sizes.sum()
+            items,
+            left_out,
+            unmatched,
+            data.notes[0],
+            data.scale,
+            data.rounded,
+            sizes.max(initial=0),
+            sizes.sum(),
         ),
     )
 

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check
+.PHONY: demo test check reference
 
 demo: .venv/installed
 	$(BIN)/python examples/make_shop.py build/shop.csv
@@ -16,6 +16,9 @@ check: .venv/developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/developing
+	$(BIN)/python docs/make_reference.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -16,8 +16,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_validate
 
 from gainset import GainPatterns, PatternClassifier
-from gainset.formats.labelled import read_labelled
-from gainset.learn.validation import FOLDS, plain_logistic_regression
+from gainset.learn.patterns.validation import FOLDS, plain_logistic_regression
+from gainset.reading.labelled import read_labelled
 
 LABELS = {
     "wine": "-1",

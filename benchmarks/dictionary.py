@@ -108,7 +108,7 @@ if __name__ == "__main__":
     atoms = ItemsetDictionary().fit(labelled / "jmlr.txt").itemsets_
     print(
         "\nJMLR:",
-        "; ".join(" ".join(atom.items) for atom in atoms[np.argsort(-atoms.numbers("use"))[:10]]),
+        "; ".join(" ".join(atom.items) for atom in atoms[np.argsort(-atoms["use"])[:10]]),
     )
     beside_slim(labelled)
     classification(labelled)

@@ -14,7 +14,7 @@ if __name__ == "__main__":
     reading, data = timed(gainset.read, path)
     # A typical product is the one on a line drawn at random, so popular ones count more.
     random = np.random.default_rng(0)
-    typical = data.catalog.texts[random.choice(data.items, 41)]
+    typical = data.catalog.texts[random.choice(data.items.flat, 41)]
     with subprocess.Popen([*GAINSET, "explore", path], stdout=subprocess.PIPE, text=True) as server:
         address = server.stdout.readline().strip()
         table(

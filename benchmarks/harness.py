@@ -21,12 +21,16 @@ _scratch = tempfile.TemporaryDirectory(prefix="gainset-")
 SCRATCH = Path(_scratch.name)
 
 
-def arguments(description: str | None, jar: bool = False, **flags: str) -> argparse.Namespace:
+def arguments(
+    description: str | None, jar: bool = False, paths: dict[str, str] | None = None, **flags: str
+) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "--shared", type=Path, default=Path("../shared"), help="holds data/ and expected/"
     )
     parser.add_argument("--jar", type=Path, required=jar, help="spmf.jar")
+    for flag, help in (paths or {}).items():
+        parser.add_argument(f"--{flag}", type=Path, help=help)
     for flag, help in flags.items():
         parser.add_argument(f"--{flag}", action="store_true", help=help)
     return parser.parse_args()
@@ -122,7 +126,7 @@ def utilities_in(path: Path) -> list[int]:
 
 
 def geometric_mean(ratios: Iterable[float]) -> str:
-    return f"{statistics.geometric_mean(ratios):.1f}×"
+    return f"{statistics.geometric_mean(ratios):.3g}×"
 
 
 def table(*headings: str) -> None:

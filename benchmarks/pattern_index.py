@@ -3,7 +3,7 @@
 from harness import arguments, row, table, timed
 
 import gainset
-from gainset.engine.trie_query import Strategies
+from gainset.engine.index.lookup import Strategies
 
 # Chainstore is not at hand, so grocery stands in for it.
 WORKLOADS = [

@@ -7,7 +7,7 @@ import polars as pl
 from harness import SCRATCH, arguments, process, row, table, timed
 
 import gainset
-from gainset.mining.advice import near_copies
+from gainset.mining.hints import near_copies
 
 GROCERY = ["basket_id", "product_id", "sales_value", "transaction_timestamp"]
 RETAIL = ["InvoiceNo", "StockCode", "Description", "Quantity", "UnitPrice", "InvoiceDate"]
@@ -38,7 +38,7 @@ def main() -> None:
             timed(gainset.read, path, runs=3),
             timed(polars_alone, path, runs=3),
         )
-        assert len(data.items) == len(groups)
+        assert len(data.values) == len(groups)
         memory = process(
             sys.executable, "-c", "import gainset, sys; gainset.read(sys.argv[1])", path
         ).megabytes

@@ -28,7 +28,7 @@ def main() -> None:
     for case in expected(given.shared, "threshold.tsv")[:6]:
         path = given.shared / "data" / "utility" / f"{case['data']}.txt"
         ours, result = timed(file_to_file, path, case["min_utility"], runs=3)
-        dense = len(result.data.items) > 15 * len(result.data)
+        dense = len(result.data.values) > 15 * len(result.data)
         name, peer, found = fastest_threshold_miner(given.jar, path, case["min_utility"], dense)
         assert peer.stopped or found == result.units.tolist()
         ratios.append(peer.own / ours)

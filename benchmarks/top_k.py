@@ -125,7 +125,7 @@ def main() -> None:
             "" if thui.stopped else thui.megabytes,
         ]
         if given.told:
-            dense = len(result.data.items) > 15 * len(result.data)
+            dense = len(result.data.values) > 15 * len(result.data)
             name, told, found = fastest_threshold_miner(given.jar, path, case["kth"], dense)
             assert told.stopped or found[:k] == utilities
             ratios["the best told"].append(told.own / ours)

@@ -47,6 +47,16 @@ def ranked(baskets, min_utility=1, closed=False, **options):
     return sorted(found, key=lambda row: (-row[1], len(row[0]), row[0]))
 
 
+def weighted(baskets, weights, bases, min_support=1, **options):
+    found = []
+    for itemset, _ in candidates(baskets, **options):
+        held = [at for at, basket in enumerate(baskets) if holders([basket], itemset)]
+        worth = utility(baskets, itemset) + sum(bases[at] for at in held)
+        if worth > 0 and (support := sum(weights[at] for at in held)) >= min_support:
+            found.append((itemset, worth, support))
+    return sorted(found, key=lambda row: (-row[1], len(row[0]), row[0]))
+
+
 def bundles(baskets, k, **options):
     uncovered, chosen = [dict(basket) for basket in baskets], []
     while len(chosen) < k and (found := ranked(uncovered, **options)):

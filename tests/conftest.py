@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gainset.cli.main import main
-from gainset.engine import scheduler
+from gainset.engine.runtime import scheduler
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

@@ -56,7 +56,7 @@ def test_limits_hold_with_many_classes(selection):
 def test_an_explanation_adds_up_to_the_prediction(model):
     table = pl.DataFrame({"age": [70, None], "plan": ["basic", "unseen"], "noise": [0.0, 0.0]})
     for row in (0, 1):
-        score = model.intercept_[0] + model.explain(table, row).numbers("weight").sum()
+        score = model.intercept_[0] + model.explain(table, row)["weight"].sum()
         assert expit(score) == pytest.approx(model.predict_proba(table)[row, 1])
     assert model.predict(table).tolist() == ["yes", "no"]
 

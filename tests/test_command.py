@@ -16,7 +16,7 @@ import pytest
 from brute import B
 
 import gainset
-from gainset.formats import frames
+from gainset.writing import exports
 
 COMMAND = [sys.executable, "-m", "gainset"]
 HOSTILE = ["=1+1", "{=A1}", "a, b + c", "\x1b[31m[bold]<b>"]
@@ -58,7 +58,7 @@ def test_an_empty_result_can_be_written(cli, shop, tmp_path, name):
 
 
 def test_long_results_are_written_in_pieces(tmp_path, monkeypatch):
-    monkeypatch.setattr(frames, "_ROWS_AT_A_TIME", 3)
+    monkeypatch.setattr(exports, "_ROWS_AT_A_TIME", 3)
     result = gainset.top_k(B)
     result.write(tmp_path / "out.json")
     result.write(tmp_path / "out.csv")
@@ -114,7 +114,7 @@ def test_convert_keeps_names_through_spmf(cli, shop):
 )
 def test_bad_usage_gets_one_error_and_writes_nothing(cli, shop, arguments, message):
     before = shop.read_bytes()
-    run = cli("top", shop, "-o", "out.csv", *arguments)
+    run = cli("top", shop, *arguments, *([] if "-o" in arguments else ["-o", "out.csv"]))
     assert (run.status, run.out, run.err.count("Error:")) == (2, "", 1)
     assert message in run.err
     assert (list(shop.parent.iterdir()), shop.read_bytes()) == ([shop], before)
@@ -126,7 +126,7 @@ def test_a_failed_write_leaves_the_old_file(file, monkeypatch):
         raise OSError(28, "No space left on device")
 
     old = file("old", "out.csv")
-    monkeypatch.setattr(frames, "write_csv", fail)
+    monkeypatch.setattr(exports, "write_csv", fail)
     with pytest.raises(gainset.InputError, match="No space"):
         gainset.top_k(B).write(old)
     assert (list(old.parent.iterdir()), old.read_text()) == ([old], "old")
@@ -211,7 +211,7 @@ def test_help_loads_nothing_heavy(arguments):
         text=True,
     )
     loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
-    assert (run.returncode, "typer" in loaded, loaded & {"numba", "polars", "numpy"}) == (
+    assert (run.returncode, "click" in loaded, loaded & {"numba", "polars", "numpy"}) == (
         0,
         True,
         set(),

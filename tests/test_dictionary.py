@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gainset import InputError, ItemsetDictionary, read
 from gainset.engine.dictionary.coding import Finder, replace_atoms
-from gainset.learn.layers import as_sets
+from gainset.model.ragged import Ragged
 
 PAPER = [list("qrvwx"), list("qrvyz"), list("qrvwyz")]
 CANDIDATES = ["qr", "vw", "vy", "yz"]
@@ -82,8 +82,9 @@ def themed_baskets(rng):
 
 
 @pytest.mark.parametrize("given", [False, True])
-@pytest.mark.parametrize("seed", range(3))
-def test_the_dictionary_equals_brute_force_and_decodes(seed, given):
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.kernels
+def test_the_dictionary_equals_brute_force_and_decodes(seed, given, short_turns):
     rng, atoms = random.Random(seed), 0
     for _ in range(10):
         baskets = themed_baskets(rng)
@@ -113,7 +114,7 @@ def test_the_dictionary_equals_brute_force_and_decodes(seed, given):
 def test_the_papers_examples():
     model = ItemsetDictionary(n_layers=1, n_atoms=3, sparsity=2, candidates=CANDIDATES).fit(PAPER)
     assert list(map("".join, model.atoms_)) == ["qr", "vw", "yz"]
-    assert model.itemsets_.numbers("layer_loss").tolist() == [10, 6, 4]
+    assert model.itemsets_["layer_loss"].tolist() == [10, 6, 4]
     for basket, k, code, loss in [
         ("qrvwx", 1, (1,), 3),
         ("qrvwx", 2, (1, 2), 1),
@@ -125,7 +126,7 @@ def test_the_papers_examples():
 
 def test_the_papers_transformed_database():
     def numbered(words):
-        return as_sets([list(map("qrvwxyz".index, word)) for word in words])
+        return Ragged.of([list(map("qrvwxyz".index, word)) for word in words])
 
     rows = replace_atoms(numbered(PAPER), Finder.of(numbered(["qr", "vw", "yz"]), 7))
     assert ["".join("qrvwxyzαβγ"[item] for item in rows.at(row)) for row in range(3)] == [

@@ -1,12 +1,21 @@
 """Runs the manual's examples. A text block after a command is what that command prints."""
 
+import doctest
+import inspect
 import re
 import runpy
 import shlex
 from pathlib import Path
 
+import polars as pl
 import pytest
 from conftest import ROOT
+
+import gainset
+from gainset.cli.main import COMMANDS
+from gainset.model.keywords import keywords_of
+from gainset.model.query import Query
+from gainset.reading.options import ReadOptions
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -41,3 +50,52 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / path).read_text(), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_no_table_is_empty(page):
+    assert not re.search(r"^ *\|[-| ]+\|\n(?! *\|)", page.read_text(), re.MULTILINE)
+
+
+def test_the_reference_is_that_of_the_code():
+    for name, page in runpy.run_path(ROOT / "docs" / "make_reference.py")["PAGES"].items():
+        assert (ROOT / "docs" / name).read_text() == page(), "Run `make reference`."
+
+
+@pytest.mark.parametrize("name", gainset.__all__)
+def test_a_public_name_explains_itself(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    thing = getattr(gainset, name)
+    names = {"gainset": gainset, "pl": pl, "Path": Path}
+    examples = doctest.DocTestParser().get_doctest(thing.__doc__, names, name, None, 0)
+    failed, tried = doctest.DocTestRunner().run(examples)
+    assert (failed, tried > 0) == (0, True)
+    if inspect.isfunction(thing) or hasattr(thing, "fit"):
+        for parameter in inspect.signature(thing).parameters.values():
+            assert parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+            assert parameter.annotation is not parameter.empty
+            assert f"    {parameter.name}: " in thing.__doc__
+
+
+@pytest.mark.parametrize(
+    ("command", "function"),
+    {
+        "top": gainset.top_k,
+        "mine": gainset.high_utility,
+        "bundles": gainset.bundles,
+        "rules": gainset.rules,
+        "low-cost": gainset.low_cost,
+        "forecast": gainset.forecast,
+        "index": gainset.PatternIndex.build,
+        "query": gainset.PatternIndex.query,
+    }.items(),
+)
+def test_a_command_and_its_function_take_the_same_query(command, function):
+    options = {option.name for option in COMMANDS[command]().params}
+    shared = keywords_of(Query).keys()
+    assert options & shared == inspect.signature(function).parameters.keys() & shared
+
+
+def test_read_and_scan_take_every_reading_option():
+    for function in (gainset.read, gainset.scan):
+        assert set(inspect.signature(function).parameters) == {"source", *keywords_of(ReadOptions)}

@@ -47,6 +47,7 @@ def naive_clusters(baskets, min_affinity, min_share):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.kernels
 def test_clustering_equals_brute_force(seed):
     rng = random.Random(seed)
     for _ in range(25):
@@ -62,7 +63,7 @@ def test_clustering_equals_brute_force(seed):
         found = gainset.clusters(baskets, min_affinity=least, min_cluster_share=share)
         labels, affinities = naive_clusters(baskets, least, share)
         assert found.labels.tolist() == labels
-        assert found.assignments.numbers("affinity") == pytest.approx(affinities)
+        assert found.assignments["affinity"] == pytest.approx(affinities)
 
 
 def test_a_worked_example():
@@ -216,7 +217,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 def test_stray_times_and_horizons_that_do_not_fit_are_refused():
     typo = pl.when(pl.col("order") == "flat 3 0").then(datetime(2042, 1, 1)).otherwise("date")
-    with pytest.raises(InputError, match="--until 2024-06-16"):
+    with pytest.raises(InputError, match="until='2024-06-16"):
         gainset.forecast(shifting().with_columns(date=typo))
     with pytest.raises(InputError, match="a whole week apart"):
         gainset.forecast(shifting().with_columns(pl.col("date").dt.truncate("1w")), "10d")

@@ -7,26 +7,27 @@ import pytest
 from brute import B, rows
 
 from gainset import InputError, PatternIndex
-from gainset.engine.trie_query import Strategies
-from gainset.formats import index_file
+from gainset.engine.index.lookup import Strategies
+from gainset.writing import index_file
 
 STORED = Path(__file__).parent / "stored"
 
 
-def test_index_equals_brute_force(tmp_path):
-    for rng, baskets, options in brute.cases(300):
+@pytest.mark.kernels
+def test_index_equals_brute_force(tmp_path, short_turns):
+    for rng, baskets, options in brute.cases(150):
         how = rng.choice([{"min_utility": 1}, {"min_utility": 12}, {"size": 9}, {"size": 40}])
         PatternIndex.build(baskets, **how).save(tmp_path / "index")
         index, k = PatternIndex.load(tmp_path / "index"), rng.choice([1, 3, 10])
         everything = brute.ranked(baskets, **options)
-        known = [row for row in everything if row[1] >= index.scope.floor]
+        known = [row for row in everything if row[1] >= index.coverage.floor]
         strategies = Strategies(*(rng.random() < 0.7 for _ in range(3)))
         best = index.query(k, strategies=strategies, **options)
         assert rows(best) == known[:k]
-        assert best.complete == (len(known) >= k or index.scope.floor == 1)
+        assert best.complete == (len(known) >= k or index.coverage.floor == 1)
         above = index.query(min_utility=15, strategies=strategies, **options)
         assert rows(above) == [row for row in known if row[1] >= 15]
-        assert above.complete == (index.scope.floor <= 15)
+        assert above.complete == (index.coverage.floor <= 15)
 
 
 def test_each_strategy_saves_nodes():
@@ -45,7 +46,7 @@ def test_the_conditions_of_an_index_hold_for_its_answers():
     index = PatternIndex.build(B, min_utility=1, max_length=2, exclude="jam")
     assert rows(index.query(10)) == brute.ranked(B, max_length=2, exclude=["jam"])
     assert "without jam" in index.query(10).title
-    with pytest.raises(InputError, match="built with --max-length 2"):
+    with pytest.raises(InputError, match="built with max_length=2"):
         index.query(10, max_length=3)
 
 

@@ -6,6 +6,8 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
+from functools import partial
 
 import brute
 import numpy as np
@@ -17,7 +19,7 @@ from distributed import Client, LocalCluster
 
 import gainset
 from gainset import InputError, high_utility, top_k
-from gainset.mining.distributed import buckets, driver
+from gainset.execution.cluster import buckets, driver
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +35,7 @@ def client():
 @pytest.fixture
 def small_parts(monkeypatch):
     monkeypatch.setattr(buckets, "BUCKET_LINES", 200)
-    monkeypatch.setattr("gainset.formats.parquet_lines.RUN_LINES", 150)
+    monkeypatch.setattr("gainset.reading.parquet_lines.RUN_LINES", 150)
     monkeypatch.setattr(driver, "_LARGEST_SHARD", 500)
 
 
@@ -100,9 +102,7 @@ def test_a_targeted_scan_gives_the_answer_of_the_whole(folder, question, options
         top_k(gainset.scan(folder, **options), 40, **question),
     )
     assert rows(scanned) == rows(whole) != []
-    assert gainset.measures(scanned).numbers("lift") == pytest.approx(
-        gainset.measures(whole).numbers("lift")
-    )
+    assert gainset.measures(scanned)["lift"] == pytest.approx(gainset.measures(whole)["lift"])
     assert (len(scanned.data) < len(whole.data)) == ("min_support" not in question)
 
 
@@ -122,6 +122,20 @@ def test_a_cluster_agrees_with_brute_force(client):
         )
         if k == 20:
             assert rows(high_utility(baskets, 1, client=client, **options)) == everything
+
+
+def test_every_question_runs_on_a_cluster(client, folder, small_parts):
+    data = gainset.read(folder)
+    for ask in (partial(gainset.bundles, k=3), partial(gainset.rules, k=4, target=1)):
+        assert same(ask(folder, client=client), ask(data))
+    for rng, baskets, options in brute.cases(8, values=range(10)):
+        costs = replace(
+            gainset.read(baskets), outcomes=np.array([rng.randrange(9) for _ in baskets])
+        )
+        options |= rng.choice([{"k": 3}, {"frontier": True}, {"max_cost": 9}])
+        assert same(
+            gainset.low_cost(costs, client=client, **options), gainset.low_cost(costs, **options)
+        )
 
 
 @pytest.mark.parametrize("question", QUESTIONS)

@@ -10,7 +10,8 @@ from conftest import SHARED, expected_rows, needs_shared
 
 import gainset
 from gainset import InputError, low_cost
-from gainset.engine.cost.collectors import merits
+from gainset.engine.objectives.cost import merits
+from gainset.model.ragged import Ragged
 
 # The example in SPMF's documentation.
 EXAMPLE = (
@@ -73,12 +74,14 @@ def check_against_brute_force(count, threads):
             assert rows(low_cost(data, *limits, frontier=True, **options)) == floats(unbeaten)
 
 
+@pytest.mark.kernels
 def test_low_cost_equals_brute_force():
     check_against_brute_force(100, threads=1)
 
 
+@pytest.mark.kernels
 def test_low_cost_equals_brute_force_when_split_and_sifted_often(short_turns, monkeypatch):
-    monkeypatch.setattr("gainset.engine.cost.collectors._FEWEST_TO_SIFT", 0)
+    monkeypatch.setattr("gainset.engine.search.collectors.SPARE_ROWS", 0)
     check_against_brute_force(25, threads=3)
 
 
@@ -133,7 +136,7 @@ def test_bad_tables(file, lines, message):
 
 
 def test_data_without_costs_is_refused(file):
-    with pytest.raises(InputError, match="--cost"):
+    with pytest.raises(InputError, match="`cost`"):
         low_cost(brute.B)
     with pytest.raises(InputError, match="transaction 2 has a negative cost"):
         low_cost(file("1:5:1\n1 2:5:1 -1\n"))
@@ -154,7 +157,7 @@ def test_fractions_that_floats_cannot_tell_apart():
 
 @needs_shared
 def test_the_cases_that_isolate_spmfs_faults(cli, tmp_path):
-    def as_sets(path):
+    def lines_of(path):
         return {
             (frozenset(line.split(" #", 1)[0].split()), line.split(" #", 1)[1])
             for line in path.read_text().splitlines()
@@ -170,7 +173,7 @@ def test_the_cases_that_isolate_spmfs_faults(cli, tmp_path):
             "out",
             *re.search(r"minutil(.*)_maxcost(.*)_minsup(.*)\.input", path.name).groups(),
         )
-        assert as_sets(tmp_path / "out") == as_sets(
+        assert lines_of(tmp_path / "out") == Ragged.of(
             path.with_name(path.name.replace("input", "correct"))
         )
 
@@ -183,7 +186,7 @@ def test_outside_answers(row):
         row["max_cost"],
         min_support=row["min_support"],
     )
-    assert (len(result), result.numbers("support").sum()) == (
+    assert (len(result), result["support"].sum()) == (
         int(row["itemsets"]),
         int(row["sum_of_supports"]),
     )

@@ -14,7 +14,7 @@ from conftest import SHARED, needs_shared
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gainset import GainPatterns, InputError
-from gainset.learn.features import features_like
+from gainset.learn.patterns.features import features_like
 
 REFERENCE = SHARED / "expected" / "thuisl"
 
@@ -79,6 +79,7 @@ def random_table(random):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.kernels
 def test_the_search_equals_brute_force(seed, short_turns):
     random, found = np.random.default_rng(seed), 0
     for _ in range(12):
@@ -96,7 +97,7 @@ def test_the_search_equals_brute_force(seed, short_turns):
         expected = brute_force(model, table, labels)
         assert model.patterns_ == [row[0] for row in expected], settings
         assert model.itemsets_.units.tolist() == [row[1] for row in expected]
-        assert model.itemsets_.numbers("gain") == pytest.approx([row[2] for row in expected])
+        assert model.itemsets_["gain"] == pytest.approx([row[2] for row in expected])
         found += len(expected)
     assert found > 20
 

@@ -9,11 +9,15 @@ import pytest
 from brute import B, parse, rows
 
 import gainset
-from gainset.mining.advice import with_advice
+from gainset.model.messages import COMMAND
 
 
-def test_bundles_equals_brute_force():
-    for rng, baskets, options in brute.cases(400):
+@pytest.mark.kernels
+@pytest.mark.parametrize("pool", [2, 128])
+def test_bundles_equals_brute_force(monkeypatch, pool):
+    monkeypatch.setattr("gainset.mining.covering._FIRST_POOL", pool)
+    monkeypatch.setattr("gainset.mining.covering._SMALLEST_POOL", 1)
+    for rng, baskets, options in brute.cases(250):
         options = {"min_length": 1, "max_length": 6, "min_support": 1} | options
         k = rng.choice([1, 3, 30])
         result = gainset.bundles(baskets, k, **options)
@@ -36,7 +40,8 @@ def test_the_support_floor_of_bundles_gives_way():
     assert gainset.bundles([*[{"a": 1}] * 300, {"x": 9, "y": 9}])[0].items == ("x", "y")
 
 
-def test_measures_equals_brute_force():
+@pytest.mark.kernels
+def test_measures_equals_brute_force(short_turns):
     for _, baskets, _ in brute.cases(60):
         for row in gainset.measures(gainset.top_k(baskets, 15)):
             alone = [len(brute.holders(baskets, [item])) for item in row.items]
@@ -71,6 +76,7 @@ def test_explain(shop):
     )
 
 
+@pytest.mark.kernels
 def test_score_equals_brute_force():
     for rng, baskets, _ in brute.cases(60):
         other, found = brute.random_baskets(rng), gainset.top_k(baskets, 10)
@@ -100,6 +106,7 @@ def test_score_follows_a_code_through_a_renaming():
     )
 
 
+@pytest.mark.kernels
 def test_rules_equals_brute_force():
     for rng, baskets, _ in brute.cases(80, items=6):
         itemsets, least = gainset.top_k(baskets, 8), rng.choice([0, 0.5, 1])
@@ -126,22 +133,22 @@ def test_rules_equals_brute_force():
 def test_rules_of_a_long_itemset_are_refused_or_limited():
     baskets = [range(60)]
     longest = gainset.top_k(baskets, 1)
-    with pytest.raises(gainset.InputError, match="--max-consequent 1"):
+    with pytest.raises(gainset.InputError, match="max_consequent=1"):
         gainset.rules(baskets, longest)
     assert len(gainset.rules(baskets, longest, max_consequent=1)) == 60
 
 
-def test_advice():
-    def advice(result, target=None):
-        return list(with_advice(result, target).notes[len(result.notes) :])
-
+def test_hints_are_worded_for_python_and_for_the_command():
     rng = random.Random(0)
     ordinary = [{f"p{item}": 5 for item in rng.sample(range(30), 3)} for _ in range(300)]
-    assert advice(gainset.top_k(ordinary)) == []
+    assert gainset.top_k(ordinary, 19).worded_for(COMMAND).notes in [
+        (),
+        ("More itemsets tie with the last row. Raise -k to see them.",),
+    ]
     giant = gainset.top_k([*ordinary, {f"p{item}": 900 for item in range(30)}])
-    assert "gainset bundles" in advice(giant)[0]
+    assert "`gainset.bundles`" in giant.notes[-1]
+    assert "`gainset bundles`" in giant.worded_for(COMMAND).notes[-1]
     posted = [basket | {"Post age": 9} for basket in ordinary]
-    assert advice(gainset.top_k(posted))[-1].endswith("--exclude 'Post age'")
-    assert not any(
-        "--exclude" in hint for hint in advice(gainset.top_k(posted, target="Post age"), "Post age")
-    )
+    assert gainset.top_k(posted).notes[-1].endswith("exclude=['Post age']")
+    assert gainset.top_k(posted).worded_for(COMMAND).notes[-1].endswith("--exclude 'Post age'")
+    assert "exclude" not in str(gainset.top_k(posted, target="Post age"))

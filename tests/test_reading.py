@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import random
+import re
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from scipy import sparse
 
 import gainset
 from gainset import InputError, read
+from gainset.model.messages import COMMAND
 
 CLEAN = "Order ID,Product,Quantity,Unit Price\n007,café,2,1.10\n007,mug,1,1203.05\n8,NA,1,0.90\n"
 BASKETS = [{"café": 2.2, "mug": 1203.05}, {"NA": 0.9}]
@@ -91,7 +93,7 @@ def test_decimals_are_exact_and_float_noise_is_rounded():
 def test_blanks_are_left_out_and_reported(file):
     data = read(file("order,item,value\n1,tea,4\n1,,9\n2,tea,4\n2,NA,5\n,tea,1\n3,tea,\n"))
     assert rows(gainset.top_k(data)) == [(("NA", "tea"), 9, 1), (("tea",), 8, 2), (("NA",), 5, 1)]
-    assert sum("Left out: 1 line" in note for note in data.notes) == 3
+    assert sum("Left out: 1 line" in note for note in data.summary) == 3
 
 
 def test_the_code_is_the_item_and_its_commonest_name_is_shown(file):
@@ -142,8 +144,9 @@ def test_the_code_is_the_item_and_its_commonest_name_is_shown(file):
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
 def test_bad_input_names_the_place_and_the_remedy(file, content, options, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError) as raised:
         read(file(content), **options)
+    assert re.search(message, "\n".join(raised.value.lines(COMMAND)))
 
 
 def test_spmf(file):
@@ -161,7 +164,7 @@ def test_spmf(file):
 
 
 def test_a_cost_file_is_refused_by_utility_miners(file):
-    with pytest.raises(InputError, match="low-cost"):
+    with pytest.raises(InputError, match="low_cost"):
         gainset.top_k(file("1 2:40:1 2\n2:18:4\n"))
 
 
@@ -306,7 +309,7 @@ def test_returns(file):
     assert read(path, returns="drop").baskets() == [{"kite": 1800, "tea": 4}, {"kite": 6}]
     net = read(path, returns="net")
     assert net.baskets() == [{"kite": -2}, {"tea": 4}, {"kite": 4}]
-    assert "Returns: 1,802 was taken off earlier purchases." in net.notes
+    assert "Returns: 1,802 was taken off earlier purchases." in net.summary
 
 
 def test_a_loss_is_not_a_return(file):
@@ -328,6 +331,7 @@ SAMPLES = [
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.kernels
 def test_fuzzed_files_are_read_or_refused(file, sample):
     rng, outcomes = random.Random(0), set()
     pieces = [*'",;:\t\r\n -+.eE09@#%=\x00é', "9" * 20, "1e400", "nan", ""]
@@ -337,7 +341,7 @@ def test_fuzzed_files_are_read_or_refused(file, sample):
             at = rng.randrange(len(text) + 1)
             text[at : at + rng.choice([0, 1, 1, 8])] = rng.choice(pieces)
         try:
-            outcomes.add(read(file("".join(text))).starts[0] == 0)
+            outcomes.add(read(file("".join(text))).items.starts[0] == 0)
         except InputError:
             outcomes.add(False)
     assert outcomes == {True, False}

@@ -1,17 +1,16 @@
-import os
 import random
-import subprocess
-import sys
 
 import brute
 import numpy as np
 import pytest
 from brute import B, parse, rows
-from conftest import ROOT
 
 import gainset
 from gainset import InputError, high_utility, top_k
-from gainset.mining import searching
+from gainset.engine.rows.postings import Part
+from gainset.execution.threads import Local
+from gainset.mining.datasets import Dataset
+from gainset.model.ragged import Rows
 
 PAPER = gainset.read(
     parse(
@@ -57,16 +56,19 @@ def check_against_brute_force(count, threads):
         assert rows(high_utility(data, floor, threads=threads, **options)) == everything
 
 
+@pytest.mark.kernels
 def test_equals_brute_force():
     check_against_brute_force(1200, threads=1)
 
 
+@pytest.mark.kernels
 def test_equals_brute_force_when_work_is_split(short_turns):
     check_against_brute_force(250, threads=3)
 
 
+@pytest.mark.kernels
 def test_equals_brute_force_when_a_smaller_k_suggests_the_floor(monkeypatch):
-    monkeypatch.setattr("gainset.engine.collectors.SCOUTED_FROM", 16)
+    monkeypatch.setattr("gainset.execution.plan.SCOUTED_FROM", 16)
     check_against_brute_force(300, threads=1)
 
 
@@ -74,9 +76,9 @@ def test_equals_brute_force_when_a_smaller_k_suggests_the_floor(monkeypatch):
 def test_a_floor_from_a_sample_changes_nothing(monkeypatch, too_high):
     random = np.random.default_rng(0)
     data = gainset.read(random.integers(-1, 5, (25_000, 9)))
-    floors, estimate = [], searching.likely_floor
+    floors, estimate = [], Local.likely_floor
     monkeypatch.setattr(
-        searching,
+        Local,
         "likely_floor",
         lambda *given: floors.append(too_high * estimate(*given)) or floors[-1],
     )
@@ -86,6 +88,7 @@ def test_a_floor_from_a_sample_changes_nothing(monkeypatch, too_high):
 
 
 @pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.kernels
 def test_equals_brute_force_on_wide_data(closed):
     """Over 64 and over 4,096 items, where rows no longer fit one bit mask."""
     for seed, items in enumerate([70, 100, 300, 9000]):
@@ -113,6 +116,20 @@ def test_equals_brute_force_on_wide_data(closed):
         )
 
 
+@pytest.mark.kernels
+def test_weights_and_bases_equal_repeated_rows_and_an_item_in_each():
+    for rng, baskets, options in brute.cases(200):
+        data, k = gainset.read(baskets), rng.choice([1, 4, 50])
+        weights, bases = ([rng.choice(kind) for _ in baskets] for kind in ([1, 2, 5], [-3, 0, 7]))
+        rows = Rows(data.items, data.values, np.array(weights), np.array(bases))
+        dataset = Dataset.of(data, Local(Part(rows, len(data.catalog))))
+        assert (
+            brute.rows(top_k(dataset, k, **options))
+            == brute.weighted(baskets, weights, bases, **options)[:k]
+        )
+
+
+@pytest.mark.kernels
 def test_ties_are_settled_alike_when_there_are_thousands():
     rng = random.Random(1)
     baskets = [dict.fromkeys(rng.sample(range(15), 13), 1) for _ in range(2)]
@@ -121,29 +138,13 @@ def test_ties_are_settled_alike_when_there_are_thousands():
         assert rows(top_k(baskets, k, min_length=7, max_length=7)) == everything[:k]
 
 
+@pytest.mark.kernels
 def test_row_order_and_threads_change_nothing():
     rng = random.Random(2)
     baskets = [{item: rng.randint(1, 3) for item in rng.sample(range(40), 20)} for _ in range(1500)]
     first = rows(top_k(baskets, 3000, threads=1))
     rng.shuffle(baskets)
     assert rows(top_k(baskets, 3000, threads=4)) == first
-
-
-@pytest.mark.skipif("NUMBA_BOUNDSCHECK" in os.environ, reason="this is the run with bounds checked")
-def test_no_kernel_leaves_its_arrays(tmp_path):
-    # A cache of its own: cached kernels would run unchecked.
-    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-x",
-        "-k",
-        "equals_ or thousands or fuzz or row_order",
-    ]
-    run = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout[-3000:]
 
 
 def test_k_beyond_what_exists():
@@ -240,14 +241,14 @@ def test_a_time_limit_gives_right_values_marked_incomplete():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"k": 0}, "-k must be a whole number of at least 1"),
+        ({"k": 0}, "`k` must be a whole number of at least 1"),
         ({"min_support": 1.0}, "Write 1 or 100%"),
         ({"min_support": "2.5"}, "count"),
         ({"min_utility": "lots"}, "must be a number"),
-        ({"min_length": 3, "max_length": 2}, "less than --min-length"),
+        ({"min_length": 3, "max_length": 2}, "less than min_length=3"),
         ({"target": "tea", "exclude": "tea"}, "both a target and excluded"),
-        ({"threads": 0}, "--threads"),
-        ({"time_limit": -1}, "--time-limit"),
+        ({"threads": 0}, "`threads`"),
+        ({"time_limit": -1}, "`time_limit`"),
     ],
 )
 def test_bad_options(options, message):
@@ -255,9 +256,9 @@ def test_bad_options(options, message):
         top_k(B, **options)
 
 
-def test_kernels_are_compiled_for_one_signature():
-    from gainset.engine.utility.walk import walk
+def test_the_walk_is_compiled_once_for_an_objective():
+    from gainset.engine.search.walk import walk
 
     top_k(B, np.int32(2), min_length=np.int8(2), min_support=np.int16(1), closed=np.True_)
     high_utility(B, 1)
-    assert len(walk.signatures) == 1
+    assert len({types[5] for types in walk.signatures}) == len(walk.signatures)

@@ -18,7 +18,7 @@ from conftest import ROOT
 from playwright.sync_api import expect, sync_playwright
 
 import gainset
-from gainset.view.explorer import Explorer, ReplacedError
+from gainset.explorer.answers import Explorer, ReplacedError
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 BROWSER = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
@@ -102,16 +102,14 @@ def test_charts_of_costs_and_of_patterns(cli, file):
         assert "size" in words_in("weights.svg")
 
 
-def test_bars_add_up_to_utilities_and_a_png_is_written(shop, tmp_path):
+def test_bars_are_named_and_a_png_is_written(shop, tmp_path):
     result = gainset.top_k(shop, 3)
-    (entries,) = result.plot().to_dict()["datasets"].values()
-    assert {(e["rank"], e["item"]): e["utility"] for e in entries} == {
-        (1, "mug"): 24,
-        (2, "mug"): 12,
-        (2, "tea"): 8,
-        (3, "jam"): 6,
-        (3, "tea"): 12,
-    }
+    (bars,) = result.plot().to_dict()["datasets"].values()
+    assert [(bar["row"], bar["value"]) for bar in bars] == [
+        ("0 mug", 24),
+        ("1 mug + tea", 20),
+        ("2 jam + tea", 18),
+    ]
     result.write(tmp_path / "chart.png")
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
 

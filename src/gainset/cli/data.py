@@ -1,30 +1,35 @@
 """Commands about the data itself."""
 
-from typing import Annotated
-
-import typer
+import click
 
 import gainset
-from gainset.cli.options import Cost, Input, option
+from gainset.cli.call import Call, action, question
+from gainset.cli.options import Command, option, source_parameters
 from gainset.cli.terminal import closed_pipe_ends_quietly, say
+from gainset.model.keywords import Keyword
 
 
-def info(source: Input) -> "gainset.Itemsets":
-    """Show what a file holds, and what in it will distort results."""
-    from gainset.mining.overview import overview
+def info() -> Command:
+    def ask(call: Call) -> "gainset.Result":
+        """Show what a file holds, and what in it will distort results."""
+        return gainset.info(call.read())
 
-    return overview(source.read())
+    return question("info", ask, source_parameters("info"))
 
 
-def convert(
-    source: Input,
-    output: Annotated[str, typer.Argument(metavar="OUT", help="Its extension gives the format.")],
-    format: Annotated[str | None, option("csv, tsv, spmf, parquet or excel.", "FORMAT")] = None,
-    cost: Cost = None,
-) -> None:
-    """Write transactions in another format, with their names."""
-    from gainset.formats.conversion import convert
+def convert() -> Command:
+    def act(call: Call) -> None:
+        """Write transactions in another format, with their names. OUT's extension gives it."""
+        with closed_pipe_ends_quietly():
+            lost = gainset.convert(call.read(), call["output"], call["format"])
+        say(*lost, f"Wrote {call['output']}.")
 
-    source.check_output(output)
-    with closed_pipe_ends_quietly():
-        say(*convert(source.read(cost=cost), output, format), f"Wrote {output}.")
+    return action(
+        "convert",
+        act,
+        [
+            *source_parameters("convert"),
+            click.Argument(["output"], metavar="OUT"),
+            option("format", Keyword("csv, tsv, spmf, parquet or excel.", "FORMAT")),
+        ],
+    )

@@ -1,65 +1,64 @@
 """Commands for clusters and forecasts."""
 
-from typing import Annotated
-
 import gainset
-from gainset.cli.itemsets import advised
-from gainset.cli.options import Input, K, Question, option, side_output
+from gainset.cli.call import Call, question
+from gainset.cli.options import Command, option, rows_option, search_parameters, source_parameters
+from gainset.model.extras import require
+from gainset.model.keywords import Keyword
 
 _HORIZON = "The window ahead: 10d, 4w, 3m; a plain number if the times are."
 
 
-def clusters(
-    source: Input,
-    min_affinity: Annotated[
-        str | None, option("Merge clusters that are this alike, 0 to 1.", "A")
-    ] = None,
-    min_cluster_share: Annotated[
-        str | None, option("Keep those worth this share of the largest.", "S")
-    ] = None,
-    horizon: Annotated[str | None, option(f"{_HORIZON} Adds a forecast.", "LENGTH")] = None,
-    sample: Annotated[int, option("Merge exactly up to this many transactions.", "N")] = 2000,
-    seed: Annotated[int, option("Chooses the sample.", "N")] = 0,
-    assignments: Annotated[str | None, option("Write each transaction's cluster.", "FILE")] = None,
-) -> "gainset.Itemsets":
-    """Find the kinds of basket, each with its size, utility, leading items and trend."""
-    write_assignments = side_output(assignments, source)
-    result = gainset.clusters(
-        source.read(),
-        min_affinity=min_affinity,
-        min_cluster_share=min_cluster_share,
-        horizon=horizon,
-        sample=sample,
-        seed=seed,
+def clusters() -> Command:
+    def ask(call: Call) -> "gainset.Result":
+        """Find the kinds of basket, each with its size, utility, leading items and trend."""
+        own = call.some("min_affinity", "min_cluster_share", "horizon", "sample", "seed")
+        result = gainset.clusters(call.read(), **own)
+        call.write_beside("assignments", lambda: result.assignments)
+        return result
+
+    return question(
+        "clusters",
+        ask,
+        [
+            option("min_affinity", Keyword("Merge clusters that are this alike, 0 to 1.", "A")),
+            option(
+                "min_cluster_share", Keyword("Keep those worth this share of the largest.", "S")
+            ),
+            option("horizon", Keyword(f"{_HORIZON} Adds a forecast.", "LENGTH")),
+            option(
+                "sample",
+                Keyword("Merge exactly up to this many transactions.", "N", parse=int),
+                2000,
+            ),
+            option("seed", Keyword("Chooses the sample.", "N", parse=int), 0),
+            option("assignments", Keyword("Write each transaction's cluster.", "FILE")),
+            *source_parameters("clusters"),
+        ],
     )
-    write_assignments(lambda: result.assignments)
-    return result
 
 
-def forecast(
-    source: Input,
-    question: Question,
-    horizon: Annotated[str | None, option(f"{_HORIZON} Four weeks unless given.", "LENGTH")] = None,
-    k: K = 20,
-    method: Annotated[
-        str, option("The best in the backtest, or one of its rows by name.", "NAME")
-    ] = "best",
-    windows: Annotated[int, option("How many past windows to backtest on.", "N")] = 4,
-    min_utility: Annotated[
-        str | None, option("The least predicted utility.", "X", panel="Which itemsets")
-    ] = None,
-) -> "gainset.Itemsets":
-    """Predict the most valuable itemsets of the next window, by what worked in the last ones."""
-    from gainset.model.extras import require
+def forecast() -> Command:
+    def ask(call: Call) -> "gainset.Result":
+        """Predict the next window's most valuable itemsets, by what worked in the last ones."""
+        require("forecast")
+        own = call.some("horizon", "k", "method", "windows")
+        with call.client() as client:
+            return gainset.forecast(call.read(), **own, **call.query, client=client)
 
-    require("forecast")
-    result = gainset.forecast(
-        source.read(),
-        horizon,
-        k,
-        method=method,
-        windows=windows,
-        min_utility=min_utility,
-        **vars(question),
+    return question(
+        "forecast",
+        ask,
+        [
+            option("horizon", Keyword(f"{_HORIZON} Four weeks unless given.", "LENGTH")),
+            rows_option(20),
+            option(
+                "method",
+                Keyword("The best in the backtest, or one of its rows by name.", "NAME"),
+                "best",
+            ),
+            option("windows", Keyword("How many past windows to backtest on.", "N", parse=int), 4),
+            option("min_utility", Keyword("The least predicted utility.", "X")),
+            *search_parameters("forecast"),
+        ],
     )
-    return advised(result, question)

@@ -1,40 +1,57 @@
 """Commands of the pattern index."""
 
-from typing import Annotated
-
-import typer
+import click
 
 import gainset
-from gainset.cli.options import Input, MaxResults, MinUtility, Question, Selection, option
+from gainset.cli.call import Call, action, question
+from gainset.cli.options import (
+    Command,
+    max_results_option,
+    option,
+    options_for,
+    rows_option,
+    search_parameters,
+)
 from gainset.cli.terminal import say
+from gainset.model.keywords import Keyword
+from gainset.model.query import Query
 
 
-def index(
-    source: Input,
-    question: Question,
-    output: Annotated[str, option("The index file to write.", "INDEX", "--output", "-o")],
-    min_utility: MinUtility = None,
-    size: Annotated[int | None, option("Store the best N itemsets.", "N")] = None,
-    max_results: MaxResults = 5_000_000,
-) -> None:
-    """Mine once, and store the itemsets for `gainset query`."""
-    source.check_output(output)
-    built = gainset.PatternIndex.build(
-        source.read(), min_utility=min_utility, size=size, max_results=max_results, **vars(question)
+def index() -> Command:
+    def act(call: Call) -> None:
+        """Mine once, and store the itemsets for `gainset query`."""
+        own = call.some("size", "max_results")
+        with call.client() as client:
+            built = gainset.PatternIndex.build(call.read(), **own, **call.query, client=client)
+        built.save(call["output"])
+        say(f"{built.summary[0]}, is in {call['output']}.")
+
+    file = Keyword("The index file to write.", "INDEX")
+    return action(
+        "index",
+        act,
+        [
+            option("output", file, flags=["-o", "--output"], needed=True),
+            option("size", Keyword("Store the best N itemsets.", "N", parse=int)),
+            *search_parameters("index"),
+            max_results_option(5_000_000),
+        ],
     )
-    built.save(output)
-    say(f"{built.summary[0]}, is in {output}.")
 
 
-def query(
-    file: Annotated[str, typer.Argument(metavar="INDEX", help="A file from `gainset index`.")],
-    selection: Selection,
-    k: Annotated[
-        int | None, option("How many rows: 20, unless a threshold is given.", "N", "-k")
-    ] = None,
-    min_utility: MinUtility = None,
-) -> "gainset.Itemsets":
-    """Ask a stored index, without the data."""
-    stored = gainset.PatternIndex.load(file)
-    say(*stored.summary)
-    return stored.query(k, min_utility=min_utility, **vars(selection))
+def query() -> Command:
+    def ask(call: Call) -> "gainset.Result":
+        """Ask a stored index, without the data."""
+        stored = gainset.PatternIndex.load(call["file"])
+        say(*stored.summary)
+        return stored.query(call["k"], **call.query)
+
+    return question(
+        "query",
+        ask,
+        [
+            click.Argument(["file"], metavar="INDEX"),
+            rows_option(None, "How many rows: 20, unless a threshold is given."),
+            *options_for("query", Query),
+        ],
+    )

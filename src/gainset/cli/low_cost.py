@@ -1,28 +1,29 @@
 """The command for low-cost itemsets."""
 
-from typing import Annotated, Any
-
 import gainset
-from gainset.cli.options import Cost, Input, MaxResults, Question, option
+from gainset.cli.call import Call, question
+from gainset.cli.options import Command, max_results_option, option, rows_option, search_parameters
+from gainset.model.keywords import Keyword
 
 
-def low_cost(
-    source: Input,
-    question: Question,
-    cost: Cost = None,
-    min_utility: Annotated[str | None, option("The least average outcome.", "U")] = None,
-    max_cost: Annotated[str | None, option("The highest average cost.", "C")] = None,
-    k: Annotated[int | None, option("Only the best N.", "N", "-k")] = None,
-    by: Annotated[
-        str, option("Rank by average utility, or by its ratio to cost.", "utility|ratio")
-    ] = "utility",
-    frontier: Annotated[
-        bool, option("Only itemsets that no other beats on both averages.", None, "--frontier")
-    ] = False,
-    max_results: MaxResults = 10_000_000,
-) -> "gainset.Itemsets":
-    """Find itemsets with a high average outcome (--utility) at a low average cost."""
-    choices: dict[str, Any] = {"k": k, "by": by, "frontier": frontier, "max_results": max_results}
-    return gainset.low_cost(
-        source.read(cost=cost), min_utility, max_cost, **choices, **vars(question)
+def low_cost() -> Command:
+    def ask(call: Call) -> "gainset.Result":
+        """Find itemsets with a high average outcome (--utility) at a low average cost."""
+        own = call.some("max_cost", "k", "by", "frontier", "max_results")
+        with call.client() as client:
+            return gainset.low_cost(call.read(), **own, **call.query, client=client)
+
+    by = Keyword("Rank by average utility, or by its ratio to cost.", "utility|ratio")
+    return question(
+        "low-cost",
+        ask,
+        [
+            option("min_utility", Keyword("The least average outcome.", "U")),
+            option("max_cost", Keyword("The highest average cost.", "C")),
+            rows_option(None, "Only the best N."),
+            option("by", by, "utility"),
+            option("frontier", Keyword("Only itemsets that no other beats on both averages.")),
+            *search_parameters("low-cost"),
+            max_results_option(10_000_000),
+        ],
     )

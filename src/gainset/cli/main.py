@@ -1,85 +1,102 @@
-"""The `gainset` command. It imports only the command that is run, so that it starts quickly."""
+"""The `gainset` command. It builds only the command that is run, so that it starts quickly."""
 
 import gc
 import os
 import sys
-from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from gainset import __version__
-from gainset.cli.options import with_option_groups
+from gainset.cli import (
+    data,
+    dictionary,
+    explore,
+    forecast,
+    index,
+    itemsets,
+    low_cost,
+    patterns,
+    spmf,
+)
 from gainset.cli.terminal import say
-from gainset.model.errors import InputError
+from gainset.model.errors import InputError, suggestion
+from gainset.model.messages import COMMAND
 
 BAD_INPUT, INTERRUPTED = 2, 130
-_COMMANDS = {  # Each with the module that holds it.
-    "info": "data",
-    "bundles": "itemsets",
-    "top": "itemsets",
-    "mine": "itemsets",
-    "explain": "itemsets",
-    "rules": "itemsets",
-    "low-cost": "low_cost",
-    "patterns": "patterns",
-    "dictionary": "dictionary",
-    "clusters": "forecast",
-    "forecast": "forecast",
-    "explore": "explore",
-    "index": "index",
-    "query": "index",
-    "convert": "data",
-    "run": "spmf",
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+SECTIONS = {
+    "Look at a file": {"info": data.info, "explore": explore.explore, "convert": data.convert},
+    "What to offer": {
+        "bundles": itemsets.bundles,
+        "explain": itemsets.explain,
+        "clusters": forecast.clusters,
+        "forecast": forecast.forecast,
+    },
+    "Exact lists": {
+        "top": itemsets.top,
+        "mine": itemsets.mine,
+        "rules": itemsets.rules,
+        "low-cost": low_cost.low_cost,
+        "index": index.index,
+        "query": index.query,
+        "run": spmf.run,
+    },
+    "Models": {"patterns": patterns.patterns, "dictionary": dictionary.dictionary},
 }
+COMMANDS = {name: build for section in SECTIONS.values() for name, build in section.items()}
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"gainset {__version__}")
-        raise typer.Exit
+class _Gainset(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise click.UsageError(
+                f"There is no command {cmd_name!r}.{suggestion(cmd_name, COMMANDS)}", ctx
+            )
+        return COMMANDS[cmd_name]()
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name, build().get_short_help_str(200)) for name, build in section.items()]
+                )
 
 
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
+@click.group(
+    cls=_Gainset, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, message="gainset %(version)s")
+def app() -> None:
     """Find the combinations of items that are worth the most."""
 
 
-def build_app(wanted: str | None = None) -> typer.Typer:
-    app = typer.Typer(
-        callback=_root,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
-        module = import_module(f"gainset.cli.{_COMMANDS[name]}")
-        app.command(name)(with_option_groups(getattr(module, name.replace("-", "_"))))
-    return app
-
-
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        build_app(arguments[0] if arguments else None)(arguments, prog_name="gainset")
+        status = app.main(
+            arguments, prog_name="gainset", standalone_mode=False, windows_expand_args=False
+        )
+    except click.ClickException as error:
+        error.show()
+        status = BAD_INPUT
     except InputError as error:
-        say(*f"Error: {error}".split("\n"))
-        sys.exit(BAD_INPUT)
+        first, *choices = error.lines(COMMAND)
+        say(f"Error: {first}", *choices)
+        status = BAD_INPUT
     except MemoryError:
         say("Error: there is not enough memory. Ask for fewer results, or select fewer lines.")
-        sys.exit(BAD_INPUT)
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
+        status = BAD_INPUT
+    except (KeyboardInterrupt, click.Abort):
+        status = INTERRUPTED
+    sys.exit(status or 0)
 
 
 def start() -> None:
     """Run as a process of its own, without the work that only a long-lived program gains from."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         main()
     finally:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from gainset.model.errors import printable
+from gainset.model.messages import COMMAND, Text, printable
 from gainset.model.progress import watching
 
 if TYPE_CHECKING:
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 _SECONDS_BEFORE_A_BAR = 0.5
 
 
-def say(*lines: str) -> None:
+def say(*lines: Text) -> None:
     for line in lines:
-        print(printable(line), file=sys.stderr)
+        print(printable(COMMAND.word(line)), file=sys.stderr)
 
 
 @contextmanager

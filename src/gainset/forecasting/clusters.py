@@ -1,30 +1,41 @@
 """The kinds of basket in a data set."""
 
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from gainset.forecasting.grouping import EXACT_UP_TO, Grouping, group
 from gainset.forecasting.series import continued
-from gainset.formats.reader import as_transactions
-from gainset.mining.evidence import ratio
-from gainset.model.amounts import Number, counted
-from gainset.model.arrays import Array
+from gainset.model.arrays import Array, ratio
+from gainset.model.catalog import ItemLists
+from gainset.model.columns import ITEMS, PERIOD, PERIOD_UTILITY, TRANSACTION, Column, Format
 from gainset.model.errors import InputError
-from gainset.model.itemsets import Itemsets
-from gainset.model.tables import Column, Lists, Table
+from gainset.model.figures import Trends
+from gainset.model.keywords import Number
+from gainset.model.messages import Option, counted
+from gainset.model.ragged import Ragged
+from gainset.model.tables import Cells
 from gainset.model.timeline import Timeline
 from gainset.model.transactions import Transactions
+from gainset.reading.reader import Source, as_transactions
+from gainset.results import Itemsets, Result
 
 _LEADING_ITEMS = 4
+_CLUSTER = Column("cluster", Format.COUNT, "Its number, by falling utility; 0 is none.")
+_SIZE = Column("size", Format.COUNT, "How many transactions it has.")
+_UTILITY = Column("utility", Format.AMOUNT, "The sum of their positive values.", spmf_tag="UTIL")
+_SHARE = Column("share", Format.SHARE, "Its part of all positive utility.")
+_TREND = Column("trend", Format.CHANGE, "The last third of the time, against the third before.")
+_FORECAST = Column("forecast", Format.NUMBER, "Its predicted utility in the window ahead.")
+_AHEAD = Column("forecast", Format.FLAG, "Whether the period is predicted.")
+_AFFINITY = Column("affinity", Format.NUMBER, "Its highest, to any kept cluster.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Clusters(Itemsets):
     """A row a cluster, with its leading `items`. `history` has its utility by period."""
 
-    kind: str = "clusters"
     grouping: Grouping | None = None
 
     @property
@@ -33,18 +44,18 @@ class Clusters(Itemsets):
         return cast(Grouping, self.grouping).labels
 
     @property
-    def assignments(self) -> Table:
-        ids = cast(Transactions, self.data).id_of(np.arange(len(self.labels)))
-        columns = {
-            "transaction": ids,
-            "cluster": self.labels,
-            "affinity": cast(Grouping, self.grouping).affinities,
+    def assignments(self) -> Result:
+        """A row for each transaction, with its cluster."""
+        cells = {
+            TRANSACTION: cast(Transactions, self.data).id_of(np.arange(len(self.labels))),
+            _CLUSTER: self.labels,
+            _AFFINITY: cast(Grouping, self.grouping).affinities,
         }
-        return Table("The cluster of each transaction; 0 is none", columns, kind="assignments")
+        return Result("The cluster of each transaction; 0 is none", cells, origin=self.origin)
 
 
 def clusters(
-    data: Any,
+    data: Source,
     *,
     min_affinity: Number | None = None,
     min_cluster_share: Number | None = None,
@@ -52,14 +63,24 @@ def clusters(
     sample: int = EXACT_UP_TO,
     seed: int = 0,
 ) -> Clusters:
-    """Merge transactions while their affinity is at least `min_affinity`.
+    """The kinds of basket, each with its size, utility, leading items and trend.
 
-    Clusters worth `min_cluster_share` of the largest are kept. Both are chosen from the data unless
-    given. Past `sample` transactions, a seeded sample is merged, and then every transaction joins
-    its nearest cluster. A `horizon` adds each cluster's forecast.
+    The result also has `labels`, `assignments` and `history`.
+
+    Parameters:
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+        min_affinity: Clusters that are this alike are merged: 0 to 1. Chosen, unless given.
+        min_cluster_share: Those worth this share of the largest are kept. Chosen, unless given.
+        horizon: The window ahead, such as "4w". Adds each cluster's forecast.
+        sample: Past so many transactions a sample is merged, and each joins its nearest cluster.
+        seed: Chooses the sample.
+
+    Examples:
+        >>> gainset.clusters([["tea", "mug"], ["tea"], ["jam"]], min_affinity=0.5).labels.tolist()
+        [1, 1, 2]
     """
     data = as_transactions(data)
-    timeline = Timeline.of(data, "--horizon") if horizon is not None or data.timed.any() else None
+    timeline = Timeline.of(data, "a forecast") if horizon is not None or data.timed.any() else None
     length = timeline.length(horizon) if timeline and horizon is not None else None
     if timeline and length:
         timeline.refuse_strays(data, length)
@@ -69,25 +90,26 @@ def clusters(
         row.indices[np.lexsort((row.indices, -row.data))[:_LEADING_ITEMS]]
         for row in (profiles[[cluster]] for cluster in range(len(utilities)))
     ]
-    columns: dict[str, Column] = {
-        "cluster": np.arange(1, len(utilities) + 1),
-        "items": Lists.of(leading, replace(data.catalog, joiner=", ")),
-        "size": np.bincount(found.labels)[1:],
-        "utility": data.amounts(utilities),
-        "share": utilities / data.positive_total,
+    cells: dict[Column, Cells] = {
+        _CLUSTER: np.arange(1, len(utilities) + 1),
+        ITEMS: ItemLists(Ragged.of(leading), replace(data.catalog, joiner=", ")),
+        _SIZE: np.bincount(found.labels)[1:],
+        _UTILITY: data.amounts(utilities),
+        _SHARE: utilities / data.positive_total,
     }
     result = Clusters(
         f"{counted(len(utilities), 'cluster')}, at an affinity of {found.min_affinity:g} and a "
         f"share of {found.min_cluster_share:.2g}",
-        columns,
-        notes=_notes(data, found, sample),
+        cells,
+        remarks=_notes(data, found, sample),
         facts={
             "min_affinity": found.min_affinity,
             "min_cluster_share": found.min_cluster_share,
             "exact": not found.sampled,
             "unassigned": int((found.labels == 0).sum()),
         },
-        summary=data.summary,
+        origin=data.origin,
+        figure=Trends(_CLUSTER, _UTILITY, _AHEAD),
         data=data,
         grouping=found,
     )
@@ -103,7 +125,9 @@ def cluster_series(
     )
     if not len(starts):
         raise InputError(
-            f"{data.source} is shorter than one period of the forecast. Shorten --horizon."
+            f"{data.source} is shorter than one period of the forecast. Shorten ",
+            Option("horizon"),
+            ".",
         )
     return starts, sums
 
@@ -111,14 +135,17 @@ def cluster_series(
 def _notes(data: Transactions, found: Grouping, sample: int) -> tuple[str, ...]:
     valueless = int((data.positive_row_totals() == 0).sum())
     others = int((found.labels == 0).sum()) - valueless
-    reason = "that share no item with a cluster" if found.sampled else "in smaller clusters"
-    sampling = f"A sample of {sample:,} was merged; then each transaction joined its nearest."
-    notes = {
-        sampling: found.sampled,
-        f"Unassigned: {counted(valueless, 'transaction')} with no positive value.": valueless,
-        f"Unassigned: {counted(others, 'transaction')} {reason}.": others,
-    }
-    return tuple(note for note, applies in notes.items() if applies)
+    notes = []
+    if found.sampled:
+        notes.append(
+            f"A sample of {sample:,} was merged; then each transaction joined its nearest."
+        )
+    if valueless:
+        notes.append(f"Unassigned: {counted(valueless, 'transaction')} with no positive value.")
+    if others:
+        reason = "that share no item with a cluster" if found.sampled else "in smaller clusters"
+        notes.append(f"Unassigned: {counted(others, 'transaction')} {reason}.")
+    return tuple(notes)
 
 
 def _over_time(
@@ -131,19 +158,19 @@ def _over_time(
         before, lately = (part.sum(axis=1) for part in np.hsplit(sums[:, -2 * third :], 2))
         recent = timeline.spell(timeline.end - third * period, timeline.end)
         note = f"The trend compares {recent} with as long a time before."
-        result = result.with_columns(trend=ratio(lately - before, before)).with_notes(note)
+        result = result.with_cells({_TREND: ratio(lately - before, before)}).with_remarks(note)
     if horizon:
         future = continued(sums, horizon / period)
-        result = result.with_columns(forecast=future.sum(axis=1))
+        result = result.with_cells({_FORECAST: future.sum(axis=1)})
         whole = future[:, : horizon // period]
         starts = np.append(
             starts, timeline.times(timeline.end + period * np.arange(whole.shape[1]))
         )
         sums = np.hstack([sums, whole])
-    history: dict[str, Column] = {
-        "cluster": np.repeat(result.numbers("cluster"), len(starts)),
-        "time": np.tile(starts, len(sums)),
-        "utility": sums.ravel(),
-        "forecast": np.tile(np.arange(len(starts)) >= periods, len(sums)),
+    history: dict[Column, Cells] = {
+        _CLUSTER: np.repeat(result[_CLUSTER], len(starts)),
+        PERIOD: np.tile(starts, len(sums)),
+        PERIOD_UTILITY: sums.ravel(),
+        _AHEAD: np.tile(np.arange(len(starts)) >= periods, len(sums)),
     }
-    return replace(result, history=Table(f"Utility by {timeline.name(period)}", history))
+    return replace(result, history=Result(f"Utility by {timeline.name(period)}", history))

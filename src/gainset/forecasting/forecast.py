@@ -1,121 +1,183 @@
 """The itemsets that will be worth the most in the next window."""
 
 from dataclasses import replace
-from typing import Any, Unpack, cast
+from functools import partial
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from gainset.forecasting.backtest import Asking, run_backtest
+from gainset.engine.rows.scoring import score_itemsets
+from gainset.engine.search.collectors import Best
+from gainset.execution.threads import part_of
+from gainset.forecasting.backtest import Forecaster, run_backtest
 from gainset.forecasting.reshaping import METHODS, Past
-from gainset.formats.reader import as_transactions
-from gainset.mining.evidence import ratio, scores_on
-from gainset.model.amounts import Amounts, Number, counted, exact
-from gainset.model.arrays import Array
-from gainset.model.errors import InputError, whole_number
+from gainset.mining.datasets import Dataset, budget_of
+from gainset.mining.hints import with_hints
+from gainset.model.amounts import Amounts
+from gainset.model.arrays import Array, ratio
+from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
+from gainset.model.errors import InputError, check_choice, whole_number
 from gainset.model.extras import require
-from gainset.model.itemsets import Itemsets
-from gainset.model.query import Options, Query, settled
-from gainset.model.tables import Table
+from gainset.model.figures import Bars
+from gainset.model.keywords import Items, Number, documented
+from gainset.model.messages import Option, Text, counted
+from gainset.model.query import Query
+from gainset.model.tables import Cells, Table
 from gainset.model.timeline import Timeline
+from gainset.reading.reader import Source, as_transactions
+from gainset.results import Itemsets, Result
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 WINDOWS = 4
 _WINDOWS_TO_LEARN_FROM = 2
 _FEWEST_TO_JUDGE_BY = 100  # Itemsets. Fewer would choose a method by luck.
 _MOST_WINNERS, _CLOSE = 3, 0.9
 _STEADY_WITHIN = 0.2
-_LEFT_OUT = "Left out of the forecast:"
+_PREDICTED = replace(UTILITY, meaning="What it is predicted to make in the window.")
+_LAST_WINDOW = Column("last_window", Format.AMOUNT, "What it made in the window before.")
+_CHANGE = Column("change", Format.CHANGE, "From that window to the predicted one.")
+_STATUS = Column("status", Format.TEXT, "Steady within 20%, rising or falling; or new.")
+_PAST_SUPPORT = replace(SUPPORT, meaning="How many transactions held it in all of the past.")
 
 
+@documented(Query)
 def forecast(
-    data: Any,
+    data: Source,
     horizon: str | int | None = None,
     k: int = 20,
     *,
     method: str = "best",
     windows: int = WINDOWS,
+    target: Items = None,
+    exclude: Items = None,
+    min_length: int | None = None,
+    max_length: int | None = None,
+    min_support: Number | None = None,
     min_utility: Number | None = None,
-    **options: Unpack[Options],
+    threads: int | None = None,
+    time_limit: float | None = None,
+    client: "Client | None" = None,
 ) -> Itemsets:
     """The k itemsets of 2 to 4 items with the highest predicted utility in the next `horizon`.
 
-    It uses the methods that did best in the last `windows` of the data, unless one is named.
-    `details["backtest"]` shows how each did.
+    `details["backtest"]` shows how each method did on the last windows of the data.
+
+    Parameters:
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+        horizon: The window ahead: 10d, 4w, 3m, or a plain number if the times are. Four weeks,
+            unless given.
+        k: How many itemsets.
+        method: "best" for the winners of the backtest, or one of its methods by name.
+        windows: How many past windows to backtest on.
+        min_utility: The least predicted utility.
+        client: A Dask client, whose workers do the searches.
+
+    Examples:
+        >>> lines = pl.DataFrame({"order": sorted([*range(20)] * 2)})
+        >>> lines = lines.with_columns(item=pl.Series(["tea", "mug"] * 20), value=5, time="order")
+        >>> row = gainset.forecast(lines, 4)[0]
+        >>> row.items, row.utility, row.status
+        (('mug', 'tea'), 40.0, 'steady')
     """
-    if method != "best" and method not in METHODS:
-        raise InputError(f"--method must be best or one of {', '.join(METHODS)}; not {method!r}.")
-    past, asking, windows = _prepare(data, horizon, k, windows, options)
-    data, timeline = past.data, past.timeline
-    least = None if min_utility is None else float(exact(min_utility, "--min-utility"))
-    notes, details, complete = [note for note in data.notes if note.startswith(_LEFT_OUT)], {}, True
-    methods = [method]
+    query = Query.of(locals())
+    check_choice(method, "method", ["best", *METHODS])
+    k = whole_number(k, Option("k"))
+    past, windows, remarks = _prepare(data, horizon, windows)
+    Dataset.of(past.data).plan(query, partial(Best, k))  # Refuses bad options before the long work.
+    methods, details, complete = [method], {}, True
     if method == "best":
-        tried = run_backtest(past, replace(asking, k=max(k, _FEWEST_TO_JUDGE_BY)), windows)
-        (methods, note), complete = _winners(tried), tried.complete
+        unbounded, judged = replace(query, min_utility=None), max(k, _FEWEST_TO_JUDGE_BY)
+        trials = Forecaster(judged, unbounded, budget_of(query, "Backtesting"), client)
+        tried = run_backtest(past, trials, windows)
+        (methods, verdict), complete = _winners(tried), tried.complete
         details = {"backtest": replace(tried, details={})} if len(tried) else {}
-        notes.append(note)
-        asking = replace(asking, budget=asking.budget.renewed("Forecasting"))
-    found = asking.predict(past, *methods)
-    if least is not None:
-        found = found[found.numbers("utility") >= least]
+        remarks.append(verdict)
+    found = Forecaster(k, query, budget_of(query, "Forecasting"), client).predict(past, *methods)
     if not (complete := complete and found.complete):
-        notes.append("Incomplete: the time limit stopped the backtest or the search.")
+        remarks.append("Incomplete: the time limit stopped the backtest or the search.")
 
-    return Itemsets(
-        f"Top {k:,} itemsets forecast for "
-        f"{timeline.spell(timeline.end, timeline.end + past.horizon)}{found.title}",
-        _columns(found, past),
-        complete,
-        (*notes, *["No itemset meets these conditions."] * (not len(found))),
-        found.facts | {"methods": methods},
-        details,
-        data.summary,
-        kind="forecast",
-        data=data,
+    window = past.timeline.spell(past.timeline.end, past.timeline.end + past.horizon)
+    result = Itemsets(
+        f"Top {k:,} itemsets forecast for {window}{found.title}",
+        _cells(found, past),
+        complete=complete,
+        remarks=tuple(remarks),
+        facts={**found.facts, "methods": methods},
+        overall=found.overall,
+        origin=past.data.origin,
+        details=details,
+        figure=Bars((ITEMS,), (_PREDICTED,), beside=(_LAST_WINDOW,)),
+        data=past.data,
     )
+    return with_hints(result, query, varied=True)
 
 
+@documented(Query)
 def backtest(
-    data: Any,
+    data: Source,
     horizon: str | int | None = None,
     k: int = 100,
     *,
     windows: int = WINDOWS,
-    **options: Unpack[Options],
-) -> Table:
-    """How each method did on the last `windows`, best first.
+    target: Items = None,
+    exclude: Items = None,
+    min_length: int | None = None,
+    max_length: int | None = None,
+    min_support: Number | None = None,
+    threads: int | None = None,
+    time_limit: float | None = None,
+    client: "Client | None" = None,
+) -> Result:
+    """How each method of `forecast` did on the last `windows`, best first.
 
-    `found` is the share of a window's true top k that was predicted, and `captured` what the
-    predicted itemsets made there, over what the true ones did.
+    Parameters:
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+        horizon: The length of a window, as for `forecast`.
+        k: How many itemsets each method predicts.
+        windows: How many past windows to try.
+        client: A Dask client, whose workers do the searches.
+
+    Examples:
+        >>> lines = pl.DataFrame({"order": sorted([*range(20)] * 2)})
+        >>> lines = lines.with_columns(item=pl.Series(["tea", "mug"] * 20), value=5, time="order")
+        >>> gainset.backtest(lines, 4)[0].captured
+        1.0
     """
-    return run_backtest(*_prepare(data, horizon, k, windows, options))
+    query = Query.of(locals())
+    past, windows, remarks = _prepare(data, horizon, windows)
+    trials = Forecaster(
+        whole_number(k, Option("k")), query, budget_of(query, "Backtesting"), client
+    )
+    return run_backtest(past, trials, windows).with_remarks(*remarks)
 
 
 def _prepare(
-    source: Any, horizon: str | int | None, k: int, windows: int, options: Options
-) -> tuple[Past, Asking, int]:
+    source: Source, horizon: str | int | None, windows: int
+) -> tuple[Past, int, list[Text]]:
     require("forecast")
-    data, options = as_transactions(source), settled(options)
+    data = as_transactions(source)
     data.require_utilities()
     timeline = Timeline.of(data, "a forecast")
-    length, budget = (
-        timeline.length(horizon),
-        Query.on(data, **options).budget.renewed("Backtesting"),
-    )
+    length = timeline.length(horizon)
     timeline.refuse_strays(data, length)
     possible = (timeline.end - timeline.start) // length - _WINDOWS_TO_LEARN_FROM
     if possible < 1:
         raise InputError(
             f"{data.source} runs from {timeline.spell(timeline.start, timeline.end)}, and a "
-            f"forecast needs {_WINDOWS_TO_LEARN_FROM + 1} times its horizon. Shorten --horizon, "
-            "or give more history."
+            f"forecast needs {_WINDOWS_TO_LEARN_FROM + 1} times its horizon. Shorten ",
+            Option("horizon"),
+            ", or give more history.",
         )
+    remarks: list[Text] = []
     if blank := int((~data.timed).sum()):
-        note = f"{_LEFT_OUT} {counted(blank, 'transaction')} with no time."
-        data = replace(data.take(np.flatnonzero(data.timed)), notes=(*data.notes, note))
+        remarks.append(f"Left out of the forecast: {counted(blank, 'transaction')} with no time.")
+        data = data.take(np.flatnonzero(data.timed))
     if not data.positive_total:
         raise InputError(f"{data.source} has no positive values, so there is nothing to forecast.")
-    asking = Asking(whole_number(k, "-k"), options, budget)
-    return Past(data, timeline, length), asking, min(whole_number(windows, "--windows"), possible)
+    windows = min(whole_number(windows, Option("windows")), possible)
+    return Past(data, timeline, length), windows, remarks
 
 
 def _winners(tried: Table) -> tuple[list[str], str]:
@@ -136,11 +198,11 @@ def _winners(tried: Table) -> tuple[list[str], str]:
     return [best.method, *close], note
 
 
-def _columns(found: Itemsets, past: Past) -> dict[str, Any]:
-    data, fine = past.data, cast(Amounts, found.columns["utility"])
+def _cells(found: Itemsets, past: Past) -> dict[Column, Cells]:
+    data, fine = past.data, cast(Amounts, found.cells[UTILITY])
     scale = min(2, fine.scale) if fine.numbers().min(initial=1) >= 1 else fine.scale
     window = data.take(np.flatnonzero(past.ages < 1))
-    scores = scores_on(window, found.lists.starts, found.lists.values)
+    scores = score_itemsets(part_of(window), found.lists.numbers)
     last, sold = data.amounts(scores.utility), scores.support > 0
     change = ratio(fine.numbers() - last.numbers(), np.abs(last.numbers()))
     rising = fine.numbers() > last.numbers()
@@ -148,12 +210,12 @@ def _columns(found: Itemsets, past: Past) -> dict[str, Any]:
         [~sold, np.abs(change) <= _STEADY_WITHIN, rising], ["new", "steady", "rising"], "falling"
     )
     return {
-        "items": found.lists,
-        "utility": Amounts(
+        ITEMS: found.lists,
+        _PREDICTED: Amounts(
             np.rint(fine.units / 10 ** (fine.scale - scale)).astype(np.int64), scale
         ),
-        "last_window": last,
-        "change": change,
-        "status": status.astype(object),
-        "support": found.columns["support"],
+        _LAST_WINDOW: last,
+        _CHANGE: change,
+        _STATUS: status.astype(object),
+        _PAST_SUPPORT: found.cells[SUPPORT],
     }

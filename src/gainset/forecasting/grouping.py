@@ -6,15 +6,19 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from gainset.engine.affinity import Profiles, agglomerate, nearest
-from gainset.model.amounts import Number, share
+from gainset.engine.clustering.affinity import Profiles, agglomerate, nearest
+from gainset.model.amounts import share
 from gainset.model.arrays import Array, sums_by
 from gainset.model.errors import InputError, whole_number
+from gainset.model.keywords import Number
+from gainset.model.messages import Option, Setting
+from gainset.model.ragged import Ragged
 from gainset.model.transactions import Transactions
 
 EXACT_UP_TO, LARGEST_SAMPLE = 2000, 10_000
 MOST_CLUSTERS = 12  # Unless a share is given.
 _DEFAULT_SHARE = 0.02
+_BALANCED = 0.3  # The share of utility outside the largest cluster.
 _AFFINITIES = (0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01)
 
 
@@ -37,29 +41,31 @@ def group(
 ) -> Grouping:
     data.require_utilities()
     gains = data.keep_entries(data.values > 0)
-    rows = np.flatnonzero(np.diff(gains.starts))
+    rows = np.flatnonzero(gains.items.lengths)
     if not len(rows):
         raise InputError(f"{data.source} has no positive values, and clusters need them.")
     least_share = _DEFAULT_SHARE
     if min_cluster_share is not None:
-        least_share = float(share(min_cluster_share, "--min-cluster-share"))
+        least_share = float(share(min_cluster_share, Option("min_cluster_share")))
     choices = (
-        _AFFINITIES if min_affinity is None else [float(share(min_affinity, "--min-affinity"))]
+        _AFFINITIES
+        if min_affinity is None
+        else [float(share(min_affinity, Option("min_affinity")))]
     )
     if not choices[-1]:
-        raise InputError("--min-affinity 0 would merge everything into one cluster. Raise it.")
-    sampled = len(rows) > whole_number(sample, "--sample", 2, LARGEST_SAMPLE)
+        raise InputError(
+            Setting(min_affinity=0), " would merge everything into one cluster. Raise it."
+        )
+    sampled = len(rows) > whole_number(sample, Option("sample"), 2, LARGEST_SAMPLE)
     if sampled:
         rows = np.sort(
-            np.random.default_rng(whole_number(seed, "--seed", 0)).choice(
+            np.random.default_rng(whole_number(seed, Option("seed"), 0)).choice(
                 rows, sample, replace=False
             )
         )
 
     merged, totals = gains.take(rows), gains.row_totals()
-    merges = agglomerate(
-        Profiles.of(merged.starts, merged.items, merged.values, len(data.catalog)), choices[-1]
-    )
+    merges = agglomerate(Profiles.of(merged.items, merged.values, len(data.catalog)), choices[-1])
     cuts = {least: _ranked(_cut(merges, least, len(rows)), totals[rows]) for least in choices}
     chosen = _most_telling({least: cut[1] for least, cut in cuts.items()})
     ranks, utilities = cuts[chosen]
@@ -85,7 +91,10 @@ def _most_telling(utilities: dict[float, Array]) -> float:
     """
     balance = {least: sums[1:MOST_CLUSTERS].sum() / sums.sum() for least, sums in utilities.items()}
     for least, lower in pairwise(utilities):
-        if len(utilities[least]) == len(utilities[lower]) <= MOST_CLUSTERS and balance[least] > 0.3:
+        if (
+            len(utilities[least]) == len(utilities[lower]) <= MOST_CLUSTERS
+            and balance[least] > _BALANCED
+        ):
             return least
     return max(balance, key=balance.__getitem__)
 
@@ -114,10 +123,10 @@ def _profiles(gains: Transactions, labels: Array) -> sparse.csr_array:
         (np.ones(len(rows), np.int64), (labels[rows] - 1, rows)), (labels.max(), len(gains))
     )
     return members @ sparse.csr_array(
-        (gains.values, gains.items, gains.starts), (len(gains), len(gains.catalog))
+        (gains.values, gains.items.flat, gains.items.starts), (len(gains), len(gains.catalog))
     )
 
 
 def _nearest(gains: Transactions, profiles: sparse.csr_array) -> tuple[Array, Array]:
-    cells = profiles.indptr.astype(np.int64), profiles.indices.astype(np.int32), profiles.data
-    return nearest(gains.starts, gains.items, gains.values, Profiles.of(*cells, len(gains.catalog)))
+    items = Ragged(profiles.indptr.astype(np.int64), profiles.indices.astype(np.int32))
+    return nearest(gains.items, gains.values, Profiles.of(items, profiles.data, len(gains.catalog)))

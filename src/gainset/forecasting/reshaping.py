@@ -3,30 +3,41 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from gainset.forecasting.clusters import Clusters, cluster_series
 from gainset.forecasting.grouping import Grouping, group
 from gainset.forecasting.series import continued
-from gainset.formats.reader import as_transactions
 from gainset.model.amounts import MAX_SCALE, MAX_TOTAL
-from gainset.model.arrays import Array, row_sums
+from gainset.model.arrays import TINY, Array
 from gainset.model.errors import InputError
 from gainset.model.timeline import Timeline
 from gainset.model.transactions import Transactions
+from gainset.reading.reader import Source, as_transactions
 
 _FURTHER_DIGITS = 6
 _LINE_CAP, _BASKET_CAP = 0.999, 0.99  # Quantiles.
+_NEGLIGIBLE = 1e-100  # A past that weights have worn away to less is not scaled up.
 _SHRINK = 0.4  # How far a line's value moves to its item's usual one.
 _TREND_PRIOR, _TREND_POWER = 5, 1.5  # An item's trend starts from this many even sales.
 
 
 def reshape_static(
-    data: Any, clusters: Clusters | None = None, strength: float = 1
+    data: Source, clusters: Clusters | None = None, strength: float = 1
 ) -> Transactions:
-    """Multiply each transaction by 1 + strength × its highest affinity to a kept cluster."""
+    """Multiply each transaction by 1 + strength × its highest affinity to a kept cluster.
+
+    Parameters:
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+        clusters: Of this data. They are found, unless given.
+        strength: 0 changes nothing.
+
+    Examples:
+        >>> gainset.reshape_static([{"tea": 4}, {"tea": 1}], strength=2).baskets()
+        [{'tea': 12.0}, {'tea': 3.0}]
+    """
     if not 0 <= strength < np.inf:
         raise InputError(f"strength must be a number of at least 0, not {strength}.")
     data = as_transactions(data)
@@ -34,15 +45,26 @@ def reshape_static(
 
 
 def reshape_adaptive(
-    data: Any, horizon: str | int, clusters: Clusters | None = None
+    data: Source, horizon: str | int, clusters: Clusters | None = None
 ) -> Transactions:
     """Multiply each transaction by its cluster's forecast for the horizon, over its past.
 
     The transactions in no cluster are forecast as one more.
+
+    Parameters:
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+        horizon: The window ahead, such as "4w".
+        clusters: Of this data. They are found, unless given.
+
+    Examples:
+        >>> lines = pl.DataFrame({"order": range(20), "item": "tea", "value": 5, "time": range(20)})
+        >>> gainset.reshape_adaptive(lines, 2).total_utility
+        10.0
     """
     data = as_transactions(data)
     timeline = Timeline.of(data, "a forecast")
-    past = Past(data, timeline, timeline.length(horizon), _grouping(data, clusters))
+    timeline.refuse_strays(data, length := timeline.length(horizon))
+    past = Past(data, timeline, length, _grouping(data, clusters))
     return with_values(data, past.adapted(data.values))
 
 
@@ -64,9 +86,7 @@ def with_values(data: Transactions, values: Array) -> Transactions:
 
 
 def _by_row(data: Transactions, weights: Array, values: Array | None = None) -> Array:
-    return np.asarray(
-        (data.values if values is None else values) * np.repeat(weights, np.diff(data.starts))
-    )
+    return np.asarray((data.values if values is None else values) * data.items.spread(weights))
 
 
 @dataclass(eq=False)
@@ -100,7 +120,7 @@ class Past:
         data = self.data
         most = np.quantile(np.abs(data.values[data.values != 0]), _LINE_CAP)
         values = data.values.clip(-most, most)
-        sizes = row_sums(data.starts, np.abs(values))
+        sizes = data.items.sums(np.abs(values))
         most = np.quantile(sizes[sizes > 0], _BASKET_CAP)
         return _by_row(data, most / np.maximum(sizes, most), values)
 
@@ -121,23 +141,23 @@ class Past:
 
     def calm(self, half_life: float) -> Array:
         """Capped values, each moved towards its item's usual one, and weighted by age."""
-        data, weights = self.data, np.repeat(self.weights(half_life), np.diff(self.data.starts))
+        data, weights = self.data, self.data.items.spread(self.weights(half_life))
         sold = weights * (data.values > 0)
-        usual = np.bincount(data.items, sold * self.capped) / np.maximum(
-            np.bincount(data.items, sold), 1e-300
+        usual = np.bincount(data.items.flat, sold * self.capped) / np.maximum(
+            np.bincount(data.items.flat, sold), TINY
         )
-        values = self.capped + _SHRINK * (usual[data.items] - self.capped) * (data.values > 0)
+        values = self.capped + _SHRINK * (usual[data.items.flat] - self.capped) * (data.values > 0)
         return self.like(weights * values, weights * data.values)
 
     def trending(self) -> Array:
         """Each item follows how its sales of late compare with those of twice as long."""
         data, sold = self.data, self.data.values > 0
         lately, longer = (
-            np.bincount(data.items, _by_row(data, self.weights(half_life), sold))
+            np.bincount(data.items.flat, _by_row(data, self.weights(half_life), sold))
             for half_life in (0.5, 1)
         )
         trends = ((lately + _TREND_PRIOR) / (longer + _TREND_PRIOR)) ** _TREND_POWER
-        return np.asarray(self.calm(1) * trends[data.items])
+        return np.asarray(self.calm(1) * trends[data.items.flat])
 
     def static(self) -> Array:
         return self.like(_by_row(self.data, 1 + self.grouping.affinities), self.recent(np.inf))
@@ -145,15 +165,17 @@ class Past:
     def adapted(self, values: Array) -> Array:
         """Scaled so that each cluster adds up to its forecast."""
         labels = self.grouping.labels
-        past = np.bincount(labels, row_sums(self.data.starts, np.maximum(values, 0)))
-        factors = np.divide(self.cluster_forecasts, past, np.zeros(len(past)), where=past > 1e-100)
+        past = np.bincount(labels, self.data.items.sums(np.maximum(values, 0)))
+        factors = np.divide(
+            self.cluster_forecasts, past, np.zeros(len(past)), where=past > _NEGLIGIBLE
+        )
         return _by_row(self.data, factors[labels], values)
 
     @staticmethod
     def like(values: Array, model: Array) -> Array:
         """Scaled to the model's positive total."""
         return np.asarray(
-            values * (np.maximum(model, 0).sum() / max(np.maximum(values, 0).sum(), 1e-300))
+            values * (np.maximum(model, 0).sum() / max(np.maximum(values, 0).sum(), TINY))
         )
 
 

@@ -1,114 +1,100 @@
 """A short, varied list: each bundle adds the most utility that earlier ones have not covered."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, Unpack
+from functools import partial
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from gainset.engine.batches import SUPPORT, UTILITY, empty_batch, join
-from gainset.engine.collectors import Best
-from gainset.formats.reader import as_transactions
-from gainset.mining.evidence import scores_on
-from gainset.mining.lookup import postings_of, rows_holding
-from gainset.mining.searching import search
-from gainset.mining.utility import TIME_NOTE
-from gainset.model.amounts import Number, spell
+from gainset.engine.runtime import batches
+from gainset.engine.search.collectors import Best
+from gainset.execution.plan import scores_of
+from gainset.mining.covering import cover
+from gainset.mining.datasets import Dataset, budget_of, opened
+from gainset.mining.defaults import with_bundle_defaults
+from gainset.mining.hints import with_hints
+from gainset.mining.ranking import OUT_OF_TIME
+from gainset.model.amounts import money
+from gainset.model.catalog import ItemLists
+from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
 from gainset.model.errors import whole_number
-from gainset.model.itemsets import Itemsets
-from gainset.model.query import Options, Query, settled
-from gainset.model.tables import Lists
-from gainset.model.transactions import Transactions
+from gainset.model.figures import Bars
+from gainset.model.keywords import Items, Number, documented
+from gainset.model.messages import Option, Text
+from gainset.model.progress import Budget
+from gainset.model.query import Query
+from gainset.model.tables import Overall
+from gainset.reading.reader import Source
+from gainset.results import Itemsets
 
-SHORTEST, LONGEST, SUPPORT_FLOOR = 2, 4, 5
-_TRANSACTIONS_FOR_A_STEP_OF_THE_FLOOR = 50
-Result = TypeVar("Result", bound=Itemsets)
+if TYPE_CHECKING:
+    from distributed import Client
 
-
-def with_bundle_defaults(
-    data: Transactions, options: Options, ask: Callable[[Options], Result]
-) -> Result:
-    """Ask with 2 to 4 items and a small support floor, where the options leave those open.
-
-    The floor shrinks with the data, and gives way if nothing would be left.
-    """
-    filled = settled(options)
-    query = Query.on(data, **filled)
-    if options.get("min_length") is None:
-        filled["min_length"] = min(SHORTEST, query.max_length)
-    if options.get("max_length") is None:
-        filled["max_length"] = max(LONGEST, query.min_length, len(query.target) + 1)
-    if options.get("min_support") is not None:
-        return ask(filled)
-    floor = min(
-        len(rows_holding(data, query.target)) // _TRANSACTIONS_FOR_A_STEP_OF_THE_FLOOR,
-        SUPPORT_FLOOR,
-    )
-    while True:
-        result = ask(filled | {"min_support": max(floor, 1)})
-        if len(result) or floor <= 1 or not result.complete:
-            return result
-        floor //= 2
+GAIN = Column("gain", Format.AMOUNT, "The part of the utility that no earlier row covers.")
+COVERED = Column("covered", Format.SHARE, "The gains so far, as a share of all positive value.")
 
 
+@documented(Query)
 def bundles(
-    data: Any, k: int = 20, *, min_utility: Number | None = None, **options: Unpack[Options]
+    data: Source | Dataset,
+    k: int = 20,
+    *,
+    target: Items = None,
+    exclude: Items = None,
+    min_length: int | None = None,
+    max_length: int | None = None,
+    min_support: Number | None = None,
+    min_utility: Number | None = None,
+    threads: int | None = None,
+    time_limit: float | None = None,
+    client: "Client | None" = None,
 ) -> Itemsets:
-    """Up to k itemsets, each the one that adds most to those before it.
+    """Up to k itemsets of 2 to 4 items, each the one that adds most to those before it.
 
     A bundle covers the positive values of its items in the transactions that hold it; losses
-    always count. `gain` is what a row adds, and `min_utility` the least that it must add.
+    always count.
+
+    Parameters:
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+        k: How many bundles.
+        min_utility: The least that a bundle must add, as an amount or a share such as 0.5%.
+        client: A Dask client, whose workers do the search, and read the data if it is Parquet.
+
+    Examples:
+        >>> baskets = [{"tea": 4, "mug": 6}, {"tea": 8, "jam": 3}, {"tea": 4, "mug": 6, "jam": 3}]
+        >>> [(row.items, row.gain) for row in gainset.bundles(baskets)]
+        [(('mug', 'tea'), 20), (('jam', 'tea'), 14)]
     """
-    k = whole_number(k, "-k")
-    data = as_transactions(data)
-    return with_bundle_defaults(
-        data, options, lambda filled: _cover(data, k, Query.on(data, min_utility, **filled))
-    )
+    query = Query.of(locals())
+    k = whole_number(k, Option("k"))
+    with opened(data, client=client) as dataset:
+        ask = partial(varied_itemsets, dataset, k=k, budget=budget_of(query))
+        result = with_bundle_defaults(dataset, query, ask)
+    return with_hints(result, query, varied=True)
 
 
-def _cover(whole: Transactions, k: int, query: Query) -> Itemsets:
-    data = whole.take(rows_holding(whole, query.target)) if len(query.target) else whole
-    uncovered = data.values.copy()
-    chosen, finished = [empty_batch()], True
-    newly_covered: list[int] = []
-    while len(newly_covered) < k and finished:
-        query.budget.begin_stage(len(newly_covered), k)
-        best = Best(query.floor, 1)
-        finished = search(data, query, best, uncovered)
-        if not best.count:
-            break
-        chosen.append(best.result())
-        _, entries = postings_of(data).locate(chosen[-1].items)
-        newly_covered.append(np.maximum(uncovered[entries], 0).sum())
-        uncovered[entries] = np.minimum(uncovered[entries], 0)
-
-    found = join(chosen)
-    covered = np.cumsum(newly_covered, dtype=np.int64)
-    share = covered / max(whole.positive_total, 1)
-    notes = [] if finished else [TIME_NOTE]
-    if found.size:
-        notes.append(
-            f"Together they cover {spell(covered[-1], data.scale)}, which is {share[-1]:.1%} of "
-            "all positive utility."
+def varied_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> Itemsets:
+    picks, finished, _ = cover(dataset.plan(query, partial(Best, 1)), k, budget)
+    gains = picks.scores[:, batches.UTILITY]
+    shares = gains.cumsum() / max(dataset.totals.positive_utility, 1)
+    totals: list[Text] = []
+    if picks.size:
+        totals.append(
+            f"Their gains add up to {money(gains.sum(), dataset.totals.scale)}, which is "
+            f"{shares[-1]:.1%} of all positive utility."
         )
-    if finished and found.size < k:
-        notes.append(
-            "No further itemset that meets these conditions adds utility."
-            if found.size
-            else "No itemset meets these conditions."
-        )
-    return Itemsets(
-        f"Top {k:,} bundles by added utility{query.wording}",
+    if finished and not picks.size:
+        totals.append("No itemset meets these conditions.")
+    elif finished and picks.size < k:
+        totals.append("No further itemset that meets these conditions adds utility.")
+    return dataset.itemsets(
+        f"Top {k:,} bundles by added utility{dataset.conditions(query)}",
         {
-            "items": Lists(found.starts, found.items, data.catalog),
-            "gain": data.amounts(found.scores[:, UTILITY]),
-            "utility": data.amounts(scores_on(data, found.starts, found.items).utility),
-            "support": found.scores[:, SUPPORT],
-            "covered": share,
+            ITEMS: ItemLists(picks.itemsets, dataset.catalog),
+            GAIN: dataset.amounts(gains),
+            UTILITY: dataset.amounts(scores_of(dataset.rows, picks.itemsets).utility),
+            SUPPORT: picks.scores[:, batches.SUPPORT],
+            COVERED: shares,
         },
-        finished,
-        tuple(notes),
-        query.limits,
-        summary=whole.summary,
-        kind="bundles",
-        data=whole,
+        complete=finished,
+        remarks=() if finished else (OUT_OF_TIME,),
+        overall=Overall(tuple(totals)),
+        figure=Bars((ITEMS,), (GAIN,), beside=(SUPPORT,)),
     )

@@ -1,166 +1,215 @@
 """Why an itemset is worth what it is: measures, transactions, and its worth in other data."""
 
 from dataclasses import replace
-from typing import Any
+from functools import reduce
 
 import numpy as np
 
-from gainset.engine.scoring import Scores, score_itemsets
-from gainset.formats.reader import as_transactions
-from gainset.mining.lookup import postings_of
-from gainset.model.arrays import Array, row_of_entries, row_sums
-from gainset.model.catalog import Catalog
+from gainset.engine.rows.postings import Part
+from gainset.engine.rows.scoring import count_reach, score_itemsets
+from gainset.execution.plan import scores_of
+from gainset.execution.threads import part_of
+from gainset.mining.datasets import Dataset, opened
+from gainset.mining.matching import items_in
+from gainset.mining.ranking import UTILITY_BARS
+from gainset.model.arrays import Array, ratio
+from gainset.model.catalog import ItemLists
+from gainset.model.columns import (
+    ITEMS,
+    PERIOD,
+    PERIOD_UTILITY,
+    SUPPORT,
+    TIME,
+    TRANSACTION,
+    UTILITY,
+    Column,
+    Format,
+)
 from gainset.model.errors import InputError
-from gainset.model.itemsets import Itemsets
-from gainset.model.query import Items, as_labels
-from gainset.model.tables import Column, Lists, Table
+from gainset.model.figures import Bars, Parts
+from gainset.model.keywords import Items
+from gainset.model.messages import Message, Question
+from gainset.model.query import as_labels
+from gainset.model.ragged import Ragged
+from gainset.model.tables import Cells, Overall
 from gainset.model.timeline import Timeline
 from gainset.model.transactions import Transactions
+from gainset.reading.reader import Source, as_transactions
+from gainset.results import Itemsets, Result
+
+LIFT = Column("lift", Format.NUMBER, "The support, over what independent items would give.")
+BOND = Column("bond", Format.NUMBER, "The support, over the transactions with any of the items.")
+ALL_CONFIDENCE = Column(
+    "all_confidence", Format.SHARE, "The support, over that of the commonest item."
+)
+LARGEST_SHARE = Column(
+    "largest_transaction_share",
+    Format.SHARE,
+    "The part of the utility that its best transaction makes.",
+)
+ITEM_SHARES = Column("item_shares", Format.SHARE, "Each item's part of the utility.", listed=True)
+_PART = replace(UTILITY, meaning="What the item made in these transactions.")
+_SHARE = Column("share", Format.SHARE, "Its part of the itemset's utility.")
+_UTILITY_ALONE = Column("utility_alone", Format.AMOUNT, "What it made in all transactions.")
+_SUPPORT_ALONE = Column("support_alone", Format.COUNT, "How many of all transactions hold it.")
+_MADE = replace(UTILITY, meaning="What the itemset made in this transaction.")
+_BASKET_SIZE = Column("basket_size", Format.COUNT, "How many items the transaction has.")
 
 
-def scores_on(data: Transactions, starts: Array, items: Array) -> Scores:
-    return score_itemsets(starts, items, postings_of(data), data.values, len(data))
-
-
-def ratio(numerator: Array, denominator: Array) -> Array:
-    """NaN where the denominator is zero."""
-    quotient: Array = np.divide(
-        numerator, denominator, np.full(len(numerator), np.nan), where=denominator != 0
-    )
-    return quotient
-
-
-def items_in(itemsets: Itemsets, data: Transactions) -> Array:
-    """The itemsets' entries as item numbers of the data, and -1 where it lacks the item."""
-    own, other = itemsets.catalog, data.catalog
-    if own is other:
-        return itemsets.lists.values
-    used, entries = np.unique(itemsets.lists.values, return_inverse=True)
-    if _share_codes(own, other):
-        numbers = [other.number_of(label) for label in own.labels[used]]
-    else:
-        numbers = [
-            found[0] if len(found := other.named_items(name)) == 1 else -1
-            for name in own.shown[used]
-        ]
-    return np.array(numbers, np.int32)[entries]
-
-
-def _share_codes(own: Catalog, other: Catalog) -> bool:
-    """Codes survive a renaming, but files that were numbered apart agree only in their names."""
-    if own.names is None and other.names is None:
-        return True
-    by_name = same_code = by_code = 0
-    for label, name in zip(own.texts, own.shown, strict=True):
-        item, namesakes = other.number_of(label), other.named_items(name)
-        by_name += bool(namesakes)
-        same_code += item in namesakes
-        by_code += item >= 0
-    if own.names is None or other.names is None:
-        return by_code >= by_name
-    return 2 * same_code >= by_name > 0
-
-
-def score(itemsets: Itemsets, data: Any) -> Itemsets:
+def score(itemsets: Itemsets, data: Source) -> Itemsets:
     """The same itemsets, in the same order, with their utility and support in other data.
 
-    Items are matched by name. The first values stay as `original_utility` and `original_support`.
+    The first values stay as `original_utility` and `original_support`.
+
+    Parameters:
+        itemsets: A result. Its items are matched by name, or by code where the codes agree.
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+
+    Examples:
+        >>> best = gainset.top_k([{"tea": 4, "mug": 6}], 1)
+        >>> row = gainset.score(best, [{"jam": 1, "mug": 7, "tea": 5}])[0]
+        >>> row.utility, row["original_utility"]
+        (12, 10)
     """
     data = as_transactions(data)
     data.require_utilities()
-    lists, items = itemsets.lists, items_in(itemsets, data)
-    scores = scores_on(data, lists.starts, items)
-    columns: dict[str, Column] = {
-        "items": lists,
-        "utility": data.amounts(scores.utility),
-        "support": scores.support,
+    lists, numbers = itemsets.lists, items_in(itemsets.lists, data.catalog)
+    scores = score_itemsets(part_of(data), numbers)
+    cells: dict[Column, Cells] = {
+        ITEMS: lists,
+        UTILITY: data.amounts(scores.utility),
+        SUPPORT: scores.support,
     }
-    columns |= {
-        f"original_{name}": itemsets.columns[name]
-        for name in ("utility", "support")
-        if name in itemsets.columns
-    }
-    lacking = itemsets.catalog.shown[np.unique(lists.values[items < 0])]
-    notes = (
-        (f"{data.source} lacks {len(lacking):,} of the items, such as {lacking[0]!r}.",)
-        if len(lacking)
-        else ()
+    for column, original in itemsets.cells.items():
+        if column.spmf_tag in (UTILITY.spmf_tag, SUPPORT.spmf_tag):
+            meaning = f"Its {column.name} in the data where it was found."
+            cells[Column(f"original_{column.name}", column.format, meaning)] = original
+
+    remarks = list(itemsets.remarks)
+    if len(lacking := lists.catalog.shown[np.unique(lists.numbers.flat[numbers.flat < 0])]):
+        remarks.append(
+            f"{data.source} lacks {len(lacking):,} of the items, such as {lacking[0]!r}."
+        )
+    earlier = tuple(Message("Where they were found: ", total) for total in itemsets.overall.remarks)
+    return Itemsets(
+        f"{itemsets.title}, scored on {data.source}",
+        cells,
+        complete=itemsets.complete,
+        remarks=tuple(remarks),
+        overall=Overall(earlier, itemsets.overall.facts),
+        origin=itemsets.origin + data.origin,
+        figure=UTILITY_BARS,
+        data=data,
     )
-    title, summary = f"{itemsets.title}, scored on {data.source}", itemsets.summary + data.summary
-    return Itemsets(title, columns, itemsets.complete, notes, summary=summary, data=data)
 
 
-def measures(itemsets: Itemsets, data: Any = None) -> Itemsets:
-    """Add lift, bond, all-confidence, the largest transaction's share, and each item's."""
+def measures(itemsets: Itemsets, data: Source | Dataset | None = None) -> Itemsets:
+    """Add lift, bond, all-confidence, the largest transaction's share, and each item's.
+
+    Parameters:
+        itemsets: A result.
+        data: Needed only if the result does not carry its data, as one from an index does not.
+
+    Examples:
+        >>> best = gainset.top_k([["tea", "mug"], ["tea"], ["jam"]], 1, min_length=2)
+        >>> gainset.measures(best)[0].bond
+        0.5
+    """
     data = itemsets.data if data is None else data
     if data is None:
         raise InputError(
             "These itemsets do not carry their data. Give it: measures(itemsets, data)."
         )
-    data = as_transactions(data)
-    starts, items = itemsets.lists.starts, items_in(itemsets, data)
-    scores = scores_on(data, starts, items)
-    supports = np.append(data.item_supports, 0)[items]
-    with np.errstate(all="ignore"):  # By logarithms, as a long itemset's expected share underflows.
-        lift = np.exp(
-            np.log(scores.support / len(data)) - row_sums(starts, np.log(supports / len(data)))
+    with opened(data) as dataset:
+        numbers, transactions = (
+            items_in(itemsets.lists, dataset.catalog),
+            dataset.totals.transactions,
         )
-    return itemsets.with_columns(
-        lift=np.where(np.isfinite(lift), lift, np.nan),
-        bond=ratio(scores.support, scores.reach),
-        all_confidence=ratio(scores.support, np.maximum.reduceat(supports, starts[:-1])),
-        largest_transaction_share=ratio(scores.largest, scores.utility),
-        item_shares=Lists(starts, ratio(scores.by_entry, scores.utility[row_of_entries(starts)])),
+        scores = scores_of(dataset.rows, numbers)
+        reach = reduce(np.add, dataset.rows.each(count_reach, numbers))
+        alone = np.append(reduce(np.add, dataset.rows.each(_item_supports)), 0)[numbers.flat]
+    with np.errstate(all="ignore"):  # By logarithms, as a long itemset's expected share underflows.
+        expected = numbers.sums(np.log(alone / transactions))
+        lift = np.exp(np.log(scores.support / transactions) - expected)
+    measured = itemsets.with_cells(
+        {
+            LIFT: np.where(np.isfinite(lift), lift, np.nan),
+            BOND: ratio(scores.support, reach),
+            ALL_CONFIDENCE: ratio(scores.support, np.maximum.reduceat(alone, numbers.starts[:-1])),
+            LARGEST_SHARE: ratio(scores.largest, scores.utility),
+            ITEM_SHARES: numbers.holding(ratio(scores.by_entry, numbers.spread(scores.utility))),
+        }
     )
+    return replace(measured, origin=itemsets.origin.guarding(dataset.origin))
 
 
-def explain(data: Any, items: Items) -> Itemsets:
-    """One itemset with its measures. `details` has its items, and the transactions behind it."""
+def _item_supports(part: Part) -> Array:
+    return part.postings.rows.lengths
+
+
+def explain(data: Source, items: Items) -> Itemsets:
+    """One itemset with its measures. `details` has its items, and the transactions behind it.
+
+    Parameters:
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+        items: The itemset, by codes or names.
+
+    Examples:
+        >>> evidence = gainset.explain([{"tea": 4, "mug": 6}, {"tea": 8}], ["tea", "mug"])
+        >>> evidence.details["parts"]["share"].tolist()
+        [0.6, 0.4]
+    """
     data = as_transactions(data)
     data.require_utilities()
-    itemset = data.catalog.find(as_labels(items), "explain")
+    itemset = data.catalog.find(as_labels(items), Question("explain"))
     if not len(itemset):
         raise InputError("Name at least one item to explain.")
-    rows, entries = postings_of(data).locate(itemset)
+    rows, entries = part_of(data).postings.locate(itemset)
     values = data.values[entries]
     utilities = values.sum(axis=1)
-
-    result = measures(
-        Itemsets(
-            "Evidence for " + " + ".join(data.catalog.shown[itemset]),
-            {
-                "items": Lists(np.array([0, len(itemset)]), itemset, data.catalog),
-                "utility": data.amounts(utilities.sum(keepdims=True)),
-                "support": np.array([len(rows)]),
-            },
-            notes=() if len(rows) else ("No transaction holds all of these items.",),
-            summary=data.summary,
-            kind="evidence",
-            data=data,
-        )
+    evidence = Itemsets(
+        "Evidence for " + " + ".join(data.catalog.shown[itemset]),
+        {
+            ITEMS: ItemLists(Ragged.of([itemset]), data.catalog),
+            UTILITY: data.amounts(utilities.sum(keepdims=True)),
+            SUPPORT: np.array([len(rows)]),
+        },
+        remarks=() if len(rows) else ("No transaction holds all of these items.",),
+        origin=data.origin,
+        details={
+            "parts": _parts(data, itemset, values.sum(axis=0)),
+            "transactions": _transactions(data, rows, utilities),
+        },
+        history=history_of(data, rows, utilities),
+        figure=Parts("parts"),
+        data=data,
     )
-    parts: dict[str, Column] = {
-        "items": Lists(np.arange(len(itemset) + 1), itemset, data.catalog),
-        "utility": data.amounts(values.sum(axis=0)),
-        "share": ratio(values.sum(axis=0), np.full(len(itemset), utilities.sum())),
-        "utility_alone": data.amounts(data.item_totals[itemset]),
-        "support_alone": data.item_supports[itemset],
+    return measures(evidence)
+
+
+def _parts(data: Transactions, itemset: Array, made: Array) -> Itemsets:
+    cells: dict[Column, Cells] = {
+        ITEMS: ItemLists(Ragged.of_matrix(itemset[:, None]), data.catalog),
+        _PART: data.amounts(made),
+        _SHARE: ratio(made, np.full(len(made), made.sum())),
+        _UTILITY_ALONE: data.amounts(data.item_totals[itemset]),
+        _SUPPORT_ALONE: data.item_supports[itemset],
     }
-    behind: dict[str, Column] = {"transaction": data.id_of(rows)}
+    return Itemsets("Its items", cells, figure=Bars((ITEMS,), (_PART,)))
+
+
+def _transactions(data: Transactions, rows: Array, utilities: Array) -> Result:
+    cells: dict[Column, Cells] = {TRANSACTION: data.id_of(rows)}
     if data.times is not None:
-        behind["time"] = data.times[rows]
-    behind |= {
-        "utility": data.amounts(utilities),
-        "basket_size": data.starts[rows + 1] - data.starts[rows],
-    }
-    transactions = Table("Its transactions, the most valuable first", behind)[
+        cells[TIME] = data.times[rows]
+    cells |= {_MADE: data.amounts(utilities), _BASKET_SIZE: data.items.lengths[rows]}
+    return Result("Its transactions, the most valuable first", cells)[
         np.argsort(-utilities, kind="stable")
     ]
-    details = {"parts": Table("Its items", parts), "transactions": transactions}
-    return replace(result, details=details, history=_history(data, rows, utilities))
 
 
-def _history(data: Transactions, rows: Array, utilities: Array) -> Table | None:
+def history_of(data: Transactions, rows: Array, utilities: Array) -> Result | None:
+    """These rows' utilities, by period."""
     if data.times is None or not data.timed.any():
         return None
     timeline = Timeline.of(data, "a history")
@@ -168,6 +217,5 @@ def _history(data: Transactions, rows: Array, utilities: Array) -> Table | None:
     # Reach back to a whole period, so that the earliest transactions count too.
     timeline = replace(timeline, start=timeline.start - (timeline.start - timeline.end) % period)
     times, sums = timeline.series(data.times[rows], utilities, np.zeros_like(rows), 1, period)
-    return Table(
-        f"Utility by {timeline.name(period)}", {"time": times, "utility": sums[0] / 10**data.scale}
-    )
+    cells = {PERIOD: times, PERIOD_UTILITY: sums[0] / 10**data.scale}
+    return Result(f"Utility by {timeline.name(period)}", cells)

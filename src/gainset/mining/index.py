@@ -2,30 +2,42 @@
 
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gainset.engine.batches import UTILITY
-from gainset.engine.trie import Ranked, Trie, build_trie, itemsets_at
-from gainset.engine.trie_query import Ask, Links, Strategies, query_trie
-from gainset.formats.index_file import damaged, load_index, save_index
-from gainset.formats.options import PathLike
-from gainset.formats.reader import as_transactions
-from gainset.mining.searching import rules_of
-from gainset.mining.utility import MAX_RESULTS, batch_of, high_utility, ranked, top_k
-from gainset.model.amounts import Number, counted, spell
-from gainset.model.arrays import Array, objects, sorted_within_rows, starts_from, sums_by
+from gainset.engine.index.lookup import Links, Strategies, Wanted, query_trie
+from gainset.engine.index.trie import Ranked, Trie, build_trie, itemsets_at
+from gainset.engine.objectives.utility import Utility
+from gainset.engine.search.constraints import Constraints
+from gainset.execution.plan import Found
+from gainset.mining.datasets import budget_of, conditions_of, opened, utility_floor
+from gainset.mining.ranking import UTILITY_BARS, cut_at, utility_cells
+from gainset.mining.utility import MAX_RESULTS, all_itemsets, best_itemsets
+from gainset.model.amounts import spell
+from gainset.model.arrays import Array, objects, starts_from, sums_by
 from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError, whole_number
-from gainset.model.itemsets import Itemsets
+from gainset.model.keywords import Items, Number, PathLike, documented
+from gainset.model.messages import Message, Option, Question, Setting, counted
 from gainset.model.progress import Budget
-from gainset.model.query import Options, Query, Totals, settled
-from gainset.model.transactions import Transactions
+from gainset.model.query import Query
+from gainset.model.tables import Overall
+from gainset.model.transactions import Origin, Totals, Transactions
+from gainset.reading.reader import Source, as_transactions
+from gainset.results import Itemsets
+from gainset.writing.files import check_output
+from gainset.writing.index_file import damaged, load_index, save_index
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_USUAL_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Scope:
+class Coverage:
     """The index holds every itemset that meets these conditions, and no other."""
 
     floor: int
@@ -38,65 +50,83 @@ class Scope:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PatternIndex:
-    """All itemsets above a floor, stored so that targeted questions need no data."""
+    """All itemsets above a floor, stored so that targeted questions need no data.
+
+    >>> baskets = [{"tea": 4, "mug": 6}, {"tea": 8, "jam": 3}]
+    >>> gainset.PatternIndex.build(baskets, min_utility=5).save("shop.index")
+    >>> gainset.PatternIndex.load("shop.index").query(1, target="mug")[0].items
+    ('mug', 'tea')
+    """
 
     catalog: Catalog
     totals: Totals
-    scope: Scope
+    coverage: Coverage
     source: str
     trie: Trie
     item_of: Array  # By rank.
+    paths: tuple[Path, ...] = ()  # Of the data, which `save` must not replace.
+    file: Path | None = None  # That it was loaded from.
 
     @classmethod
+    @documented(Query)
     def build(
         cls,
-        data: Any,
+        data: Source,
         *,
         min_utility: Number | None = None,
         size: int | None = None,
+        target: Items = None,
+        exclude: Items = None,
+        min_length: int | None = None,
+        max_length: int | None = None,
+        min_support: Number | None = None,
         max_results: int = MAX_RESULTS,
-        **options: Unpack[Options],
+        threads: int | None = None,
+        time_limit: float | None = None,
+        client: "Client | None" = None,
     ) -> "PatternIndex":
-        """Store all itemsets worth `min_utility`, or the best `size` short of a tie at the end."""
+        """Store all itemsets worth `min_utility`, or the best `size` short of a tie at the end.
+
+        Parameters:
+            data: A path, a table, baskets, or what `read` or `scan` gives.
+            size: How many itemsets to store.
+            max_results: Past so many itemsets no index is built.
+            client: A Dask client, whose workers do the search.
+        """
+        query = Query.of(locals())
         if (min_utility is None) == (size is None):
-            raise InputError("Say how much to store with either --min-utility or --size.")
-        data, options = as_transactions(data), settled(options)
-        query = Query.on(data, min_utility, **options)
-        if min_utility is not None:
-            found, floor = (
-                high_utility(data, min_utility, max_results=max_results, **options),
-                query.floor,
+            raise InputError(
+                "Say how much to store with either ",
+                Option("min_utility"),
+                " or ",
+                Option("size"),
+                ".",
             )
-        else:
-            size = whole_number(size, "--size")
-            found = top_k(data, size + 1, **options)
-            floor = int(found.units[size]) + 1 if len(found) > size else 1
+        limit, data = whole_number(max_results, Option("max_results")), as_transactions(data)
+        floor = utility_floor(min_utility, data.totals)
+        with opened(data, client=client) as dataset:
+            if size is None:
+                found = all_itemsets(dataset, query, limit, budget_of(query))
+            else:
+                size = whole_number(size, Option("size"), most=limit)
+                found = best_itemsets(dataset, query, size + 1, budget_of(query))
+                floor = int(found.units[size]) + 1 if len(found) > size else 1
         if not found.complete:
-            raise InputError(f"No index was built, as it would lack itemsets. {found.notes[0]}")
+            raise InputError("No index was built, as it would lack itemsets. ", *found.remarks)
 
         item_of, rows = _rank_by_twu(data)
-        trie = build_trie(
-            batch_of(found).head(int((found.units >= floor).sum())),
-            np.argsort(item_of),
-            rows,
-            Budget(task="Indexing"),
-        )
-        scope = Scope(
+        stored = found.lists.numbers.head(int((found.units >= floor).sum()))
+        trie = build_trie(stored, np.argsort(item_of), rows, Budget(task="Indexing"))
+        used = dataset.constraints(query)
+        coverage = Coverage(
             floor,
-            query.target.tolist(),
-            query.excluded.tolist(),
-            query.min_length,
-            query.max_length,
-            query.min_support,
+            used.target.tolist(),
+            used.excluded.tolist(),
+            used.min_length,
+            used.max_length,
+            used.min_support,
         )
-        return cls(
-            data.catalog,
-            Totals(len(data), data.positive_total, data.scale),
-            scope,
-            data.source,
-            trie,
-            item_of,
-        )
+        return cls(data.catalog, data.totals, coverage, data.source, trie, item_of, data.paths)
 
     def __len__(self) -> int:
         return int(self.trie.stored.sum())
@@ -113,75 +143,106 @@ class PatternIndex:
 
     @property
     def _floor(self) -> str:
-        return spell(self.scope.floor, self.totals.scale)
+        return spell(self.coverage.floor, self.totals.scale)
 
     @cached_property
     def _links(self) -> Links:
         return Links.of(self.trie, len(self.item_of))
 
+    @documented(Query)
     def query(
         self,
         k: int | None = None,
         *,
+        target: Items = None,
+        exclude: Items = None,
+        min_length: int | None = None,
+        max_length: int | None = None,
+        min_support: Number | None = None,
         min_utility: Number | None = None,
         strategies: Strategies | None = None,
-        **options: Unpack[Options],
     ) -> Itemsets:
-        """The best k, or all that reach `min_utility`; 20 if neither is given.
+        """The best k, or all that reach `min_utility`.
 
         The conditions with which the index was built always apply. The result is incomplete
         where the index's floor cuts it short.
+
+        Parameters:
+            k: How many itemsets: 20, unless `min_utility` is given.
+            strategies: Which of the paper's prunings to use. None changes an answer.
         """
-        k = whole_number(k, "-k") if k is not None else 20 if min_utility is None else None
-        query = self._within_scope(min_utility, options)
-        rank_of, excluded = np.argsort(self.item_of), np.isin(self.item_of, query.excluded)
-        ask = Ask(np.sort(rank_of[query.target]), excluded, rules_of(query), query.floor, k or 0)
-        nodes, visited = query_trie(self.trie, self._links, ask, strategies or Strategies())
+        query = self._within_coverage(Query.of(locals()))
+        if k is not None or min_utility is None:
+            k = _USUAL_ROWS if k is None else whole_number(k, Option("k"))
+        constraints = Constraints.of(query, self.catalog, self.totals.transactions)
+        objective = Utility(utility_floor(min_utility, self.totals))
+        wanted = Wanted(
+            np.sort(np.argsort(self.item_of)[constraints.target]),
+            np.isin(self.item_of, constraints.excluded),
+            constraints,
+            objective.floor,
+            k or 0,
+        )
+        nodes, visited = query_trie(self.trie, self._links, wanted, strategies or Strategies())
         found = itemsets_at(self.trie, nodes, self.item_of)
-        found = found.take(found.order(found.scores[:, UTILITY]))
+        found = found.take(objective.order(found))
 
-        result = ranked(found, k, True, query, self.catalog, self.totals.scale)
-        result = replace(
-            result, summary=self.summary, facts=result.facts | {"nodes_visited": visited}
-        )
-        if query.floor >= self.scope.floor or (k and found.size >= k):
-            return result
-        note = (
+        complete = objective.floor >= self.coverage.floor or bool(k and found.size >= k)
+        unknown = Message(
             f"Incomplete: the index knows nothing worth less than {self._floor}. "
-            "Build it with a lower floor, or use `gainset top`."
+            "Build it with a lower floor, or use ",
+            Question("top", "top_k"),
+            ".",
         )
-        return replace(result, complete=False, notes=(note,))
+        title = f"Top {k:,} itemsets by utility" if k else "All itemsets"
+        return Itemsets(
+            title + conditions_of(query, self.catalog, self.totals),
+            utility_cells(found.head(k or found.size), self.catalog, self.totals.scale),
+            complete=complete,
+            remarks=() if complete else (unknown,),
+            facts={"nodes_visited": visited},
+            overall=cut_at(k, Found(found, complete), objective) if k else Overall(),
+            origin=Origin(self.summary, (*self.paths, *filter(None, [self.file]))),
+            figure=UTILITY_BARS,
+        )
 
-    def _within_scope(self, min_utility: Number | None, options: Options) -> Query:
-        asked, scope = (
-            Query.checked(self.catalog, self.totals, min_utility, False, options),
-            self.scope,
-        )
-        limits: Any = {}
+    def _within_coverage(self, query: Query) -> Query:
+        asked, built = Constraints.of(query, self.catalog, self.totals.transactions), self.coverage
+        limits = {}
         for name, narrower in (("min_length", max), ("max_length", min), ("min_support", max)):
-            wanted, built = getattr(asked, name), getattr(scope, name)
-            if options.get(name) is not None and narrower(wanted, built) != wanted:
+            wanted, kept = getattr(asked, name), getattr(built, name)
+            limits[name] = narrower(wanted, kept)
+            if name in query.given() and limits[name] != wanted:
                 raise InputError(
-                    f"The index was built with --{name.replace('_', '-')} {built}. "
-                    f"Build another for {wanted}."
+                    "The index was built with ",
+                    Setting(**{name: kept}),
+                    f". Build another for {wanted}.",
                 )
-            if options.get(name) is not None or wanted != built:
-                limits[name] = narrower(wanted, built)
-        limits["target"] = self.catalog.labels[[*asked.target, *scope.target]].tolist()
-        limits["exclude"] = self.catalog.labels[[*asked.excluded, *scope.excluded]].tolist()
-        return Query.checked(self.catalog, self.totals, min_utility, False, limits)
+        return replace(
+            query,
+            target=self.catalog.labels[[*asked.target, *built.target]].tolist(),
+            exclude=self.catalog.labels[[*asked.excluded, *built.excluded]].tolist(),
+            **limits,
+        )
 
     def save(self, path: PathLike) -> None:
+        """Write the index to this `path`, whole or not at all."""
+        check_output(path, self.paths)
         names = self.catalog.names
         header = {
             "labels": self.catalog.labels.tolist(),
             "names": None if names is None else names.tolist(),
         }
-        about = {"source": self.source, "totals": asdict(self.totals), "scope": asdict(self.scope)}
+        about = {
+            "source": self.source,
+            "totals": asdict(self.totals),
+            "scope": asdict(self.coverage),
+        }
         save_index(path, header | about, {"item_of": self.item_of, **self.trie._asdict()})
 
     @classmethod
     def load(cls, path: PathLike) -> "PatternIndex":
+        """Open the index at this `path`, from any release."""
         header, arrays = load_index(path)
         try:
             labels, names = header["labels"], header["names"]
@@ -191,10 +252,11 @@ class PatternIndex:
             index = cls(
                 catalog,
                 Totals(**header["totals"]),
-                Scope(**header["scope"]),
+                Coverage(**header["scope"]),
                 header["source"],
                 trie,
                 item_of,
+                file=Path(path).absolute(),
             )
             if _is_sound(trie, item_of, len(catalog)) and len(catalog.shown) == len(catalog):
                 return index
@@ -205,18 +267,14 @@ class PatternIndex:
 
 def _rank_by_twu(data: Transactions) -> tuple[Array, Ranked]:
     """The items by ascending TWU, then by label; and the transactions in that order."""
-    totals, rows = data.positive_row_totals(), data.entry_rows()
-    item_of = np.argsort(sums_by(data.items, totals[rows], len(data.catalog)), kind="stable")
-    ranks = np.argsort(item_of)[data.items]
-    order = sorted_within_rows(data.starts, ranks)
+    items, totals = data.items, data.positive_row_totals()
+    twu = sums_by(items.flat, items.spread(totals), len(data.catalog))
+    item_of = np.argsort(twu, kind="stable")
+    ranks = items.holding(np.argsort(item_of).astype(np.int32)[items.flat])
+    order = ranks.order_within_rows()
     running = starts_from(np.maximum(data.values[order], 0))
-    return item_of, Ranked(
-        data.starts,
-        ranks[order],
-        data.values[order],
-        running[data.starts[rows + 1]] - running[1:],
-        totals,
-    )
+    after = items.spread(running[items.starts[1:]]) - running[1:]
+    return item_of, Ranked(ranks.holding(ranks.flat[order]), data.values[order], after, totals)
 
 
 def _is_sound(trie: Trie, item_of: Array, items: int) -> bool:

@@ -1,142 +1,160 @@
 """The most valuable itemsets: the best k, or all that reach a threshold."""
 
 from dataclasses import replace
-from typing import Any, Unpack
+from functools import partial
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from gainset.engine.batches import SUPPORT, UTILITY, Batch
-from gainset.engine.collectors import Bar, Best, Everything, find_best
-from gainset.mining.searching import Asked, asking, search
-from gainset.model.amounts import Amounts, Number, counted, spell
-from gainset.model.catalog import Catalog
+from gainset.engine.objectives.utility import Utility
+from gainset.engine.runtime import batches
+from gainset.engine.search.collectors import Best, Everything
+from gainset.execution.plan import Found, Plan, run
+from gainset.mining.datasets import Dataset, budget_of, opened
+from gainset.mining.hints import with_hints
+from gainset.mining.ranking import OUT_OF_TIME, UTILITY_BARS, cut_at, utility_cells
+from gainset.model.amounts import spell
 from gainset.model.errors import whole_number
-from gainset.model.itemsets import Itemsets
+from gainset.model.keywords import Items, Number, documented
+from gainset.model.messages import Message, Option, Question, Setting, Text
 from gainset.model.progress import Budget
-from gainset.model.query import Options, Query
-from gainset.model.tables import Column, Lists
+from gainset.model.query import Query
+from gainset.model.tables import Overall
+from gainset.reading.reader import Source
+from gainset.results import Itemsets
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 MAX_RESULTS = 5_000_000
-TIME_NOTE = (
-    "Incomplete: the time limit stopped the search. "
-    "These values are right, but other itemsets may be missing."
-)
-TIE_NOTE = "More itemsets tie with the last row. Raise -k to see them."
 _SECONDS_FOR_A_HINT = 2
+_SHARE_TO_KEEP = 0.01  # Of too many itemsets, by the threshold that is suggested.
 
 
+@documented(Query)
 def top_k(
-    data: Any,
+    data: Source | Dataset,
     k: int = 20,
     *,
+    target: Items = None,
+    exclude: Items = None,
+    min_length: int | None = None,
+    max_length: int | None = None,
+    min_support: Number | None = None,
     min_utility: Number | None = None,
     closed: bool = False,
-    client: Any = None,
-    **options: Unpack[Options],
+    threads: int | None = None,
+    time_limit: float | None = None,
+    client: "Client | None" = None,
 ) -> Itemsets:
     """The k most valuable itemsets that meet the options.
 
-    They are ordered by higher utility, then fewer items, then their sorted labels. With a Dask
-    `client`, its workers do the search, and read the data if it is Parquet.
+    They are ordered by higher utility, then fewer items, then their sorted labels.
+
+    Parameters:
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+        k: How many itemsets.
+        client: A Dask client, whose workers do the search, and read the data if it is Parquet.
+
+    Examples:
+        >>> baskets = [{"tea": 4, "mug": 6}, {"tea": 8, "jam": 3}, {"tea": 4, "mug": 6, "jam": 3}]
+        >>> gainset.top_k(baskets, 2, target="jam")
+        Top 2 itemsets by utility, with jam
+        utility  support  items
+             18        2  jam + tea
+             13        1  jam + mug + tea
     """
-    k = whole_number(k, "-k")
-    with asking(data, client, min_utility, closed, options) as asked:
-        # One more shows whether a tie is cut.
-        found, finished = find_best(
-            asked.search, asked.query.floor, k + 1, asked.likely_floor(k + 1)
-        )
-    return _finish(ranked(found, k, finished, asked.query, asked.catalog, asked.scale), asked)
+    query = Query.of(locals())
+    k = whole_number(k, Option("k"))
+    with opened(data, query, client) as dataset:
+        result = best_itemsets(dataset, query, k, budget_of(query))
+    return with_hints(result, query, varied=False)
 
 
+@documented(Query)
 def high_utility(
-    data: Any,
+    data: Source | Dataset,
     min_utility: Number,
     *,
+    target: Items = None,
+    exclude: Items = None,
+    min_length: int | None = None,
+    max_length: int | None = None,
+    min_support: Number | None = None,
     closed: bool = False,
     max_results: int = MAX_RESULTS,
-    client: Any = None,
-    **options: Unpack[Options],
+    threads: int | None = None,
+    time_limit: float | None = None,
+    client: "Client | None" = None,
 ) -> Itemsets:
-    """All itemsets worth at least `min_utility`: an amount, or a share such as "0.5%".
+    """All itemsets worth at least `min_utility`, in the order of `top_k`.
 
-    Past `max_results` it stops, and the result is marked incomplete.
+    Parameters:
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+        max_results: Past so many the search stops, and the result is marked incomplete.
+        client: A Dask client, whose workers do the search, and read the data if it is Parquet.
+
+    Examples:
+        >>> gainset.high_utility([{"tea": 4, "mug": 6}, {"tea": 8}], 10)["items"].tolist()
+        [('tea',), ('mug', 'tea')]
     """
-    limit = whole_number(max_results, "--max-results")
-    with asking(data, client, min_utility, closed, options) as asked:
-        everything = Everything(Bar(asked.query.floor), limit)
-        finished = asked.search(everything)
-    return _finish(listed(everything, finished, asked.query, asked.catalog, asked.scale), asked)
+    query = Query.of(locals())
+    limit = whole_number(max_results, Option("max_results"))
+    with opened(data, query, client) as dataset:
+        return all_itemsets(dataset, query, limit, budget_of(query))
 
 
-def columns_of(found: Batch, catalog: Catalog, scale: int) -> dict[str, Column]:
-    return {
-        "items": Lists(found.starts, found.items, catalog),
-        "utility": Amounts(found.scores[:, UTILITY], scale),
-        "support": found.scores[:, SUPPORT],
-    }
+def best_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> Itemsets:
+    plan = dataset.plan(query, partial(Best, k + 1))  # One more shows whether a tie is cut.
+    found = run(plan, budget)
+    title = f"Top {k:,} itemsets by utility{dataset.conditions(query)}"
+    overall = cut_at(k, found, plan.objective)
+    return _result(dataset, plan, title, found._replace(batch=found.batch.head(k)), overall)
 
 
-def batch_of(itemsets: Itemsets) -> Batch:
-    scores = np.column_stack([itemsets.units, itemsets.numbers("support")])
-    return Batch(itemsets.lists.starts, itemsets.lists.values, scores)
-
-
-def ranked(
-    found: Batch, k: int | None, finished: bool, query: Query, catalog: Catalog, scale: int
-) -> Itemsets:
-    """The first k of ordered itemsets, or all of them. A row past k shows whether a tie is cut."""
-    notes = [TIME_NOTE] * (not finished)
-    if k is None:
-        return Itemsets(
-            f"All itemsets{query.wording}",
-            columns_of(found, catalog, scale),
-            finished,
-            tuple(notes),
-        )
-    tie_cut = bool(found.size > k and found.scores[k, UTILITY] == found.scores[k - 1, UTILITY])
-    notes += [TIE_NOTE] * tie_cut
-    if finished and 0 < found.size < k:
-        notes.append(f"Only {counted(found.size, 'itemset')} qualified.")
-    title, columns = (
-        f"Top {k:,} itemsets by utility{query.wording}",
-        columns_of(found.head(k), catalog, scale),
-    )
-    return Itemsets(title, columns, finished, tuple(notes), {"tie_cut": tie_cut})
-
-
-def listed(
-    everything: Everything, finished: bool, query: Query, catalog: Catalog, scale: int
-) -> Itemsets:
-    """The result of a search for all that reach the floor."""
-    result = ranked(everything.result(), None, finished, query, catalog, scale)
-    if not everything.full:
+def all_itemsets(dataset: Dataset, query: Query, limit: int, budget: Budget) -> Itemsets:
+    plan = dataset.plan(query, partial(Everything, limit))
+    found = run(plan, budget)
+    result = _result(dataset, plan, f"All itemsets{dataset.conditions(query)}", found, Overall())
+    if not found.full:
         return result
-    higher = spell(result.units[len(result) // 100] + 1, scale, grouped=False)
-    note = (
-        f"Incomplete: stopped at the limit of {len(result):,} itemsets, which need not "
-        "be the best. "
-        f"Try --min-utility {higher} or more, --closed or `gainset top`, or raise --max-results."
+    higher = result.units[int(len(result) * _SHARE_TO_KEEP)] + 1
+    stopped = Message(
+        f"Incomplete: stopped at the limit of {len(result):,} itemsets, which need not be the "
+        "best. Try ",
+        Setting(min_utility=spell(higher, dataset.totals.scale, grouped=False)),
+        " or more, ",
+        Setting(closed=True),
+        " or ",
+        Question("top", "top_k"),
+        ", or raise ",
+        Option("max_results"),
+        ".",
     )
-    return replace(result, notes=(note,))
+    return replace(result, remarks=(stopped,))
 
 
-def _finish(result: Itemsets, asked: Asked) -> Itemsets:
-    """Tie the result to its data, and explain it if it is empty."""
-    result, query = (
-        replace(result, summary=asked.summary, data=asked.data, inputs=asked.inputs),
-        asked.query,
+def _result(dataset: Dataset, plan: Plan, title: str, found: Found, overall: Overall) -> Itemsets:
+    if found.finished and not found.batch.size:
+        overall = replace(overall, remarks=(_why_empty(dataset, plan),))
+    return dataset.itemsets(
+        title,
+        utility_cells(found.batch, dataset.catalog, dataset.totals.scale),
+        complete=found.finished,
+        remarks=() if found.finished else (OUT_OF_TIME,),
+        overall=overall,
+        figure=UTILITY_BARS,
     )
-    if len(result) or not result.complete:
-        return result
-    if query.floor > 1 and asked.data is None:
-        return result.with_notes("Nothing reaches that utility. Lower --min-utility.")
-    if query.floor > 1 and asked.data is not None:
-        best, budget = Best(1, 1), Budget(query.budget.threads, _SECONDS_FOR_A_HINT)
-        finished = search(asked.data, replace(query, budget=budget), best)
-        if best.count:
-            utility = spell(best.result().scores[0, UTILITY], asked.scale)
-            return result.with_notes(
-                "Nothing reaches that utility: "
-                f"the best {'is' if finished else 'seen is'} {utility}. Lower --min-utility."
+
+
+def _why_empty(dataset: Dataset, plan: Plan) -> Text:
+    if plan.objective != Utility():
+        unbounded = replace(plan, objective=Utility(), collector=partial(Best, 1))
+        best, finished, _ = run(unbounded, Budget(time_limit=_SECONDS_FOR_A_HINT))
+        if best.size:
+            utility = spell(best.scores[0, batches.UTILITY], dataset.totals.scale)
+            return Message(
+                f"Nothing reaches that utility: the best {'is' if finished else 'seen is'} "
+                f"{utility}. Lower ",
+                Option("min_utility"),
+                ".",
             )
-    return result.with_notes("No itemset with a utility above zero meets these conditions.")
+    return "No itemset with a utility above zero meets these conditions."

@@ -1,19 +1,22 @@
 """Exact decimal amounts: 64-bit integers at one scale."""
 
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 from fractions import Fraction
 
 import numpy as np
 
 from gainset.model.arrays import Array
 from gainset.model.errors import InputError
+from gainset.model.keywords import Number
+from gainset.model.messages import Text
 
 MAX_TOTAL = 2**62  # Of all values together, signs ignored, so that no sum or bound can overflow.
 MAX_SCALE = 18
+FLOAT_DIGITS_END = 1e15  # Past this a float cannot tell whether it is whole.
+_LARGEST_EXPONENT = 400
+_CENTS, _FEWEST_DIGITS = 2, 100
 _NOISE = 2.0**-51  # Of the largest value: what float arithmetic leaves in the last places.
-
-Number = int | float | str | Decimal
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +27,11 @@ class Amounts:
     scale: int = 0
     rounded: bool = False
 
-    def __len__(self) -> int:
+    @property
+    def size(self) -> int:
         return len(self.units)
 
-    def __getitem__(self, rows: Array | slice) -> "Amounts":
+    def take(self, rows: Array | slice) -> "Amounts":
         return Amounts(self.units[rows], self.scale, self.rounded)
 
     def numbers(self) -> Array:
@@ -66,9 +70,11 @@ def to_amounts(numbers: Array) -> Amounts:
         return Amounts(numbers.astype(np.int64, copy=False))
 
     scale, unsettled = 0, numbers[numbers != np.rint(numbers)]
-    # Past 15 digits a float cannot tell whether it is whole.
     while len(unsettled) and scale < MAX_SCALE:
-        if largest * 10 ** (scale + 1) > 1e15 or total * 10 ** (scale + 1) >= MAX_TOTAL / 2:
+        if (
+            largest * 10 ** (scale + 1) > FLOAT_DIGITS_END
+            or total * 10 ** (scale + 1) >= MAX_TOTAL / 2
+        ):
             break
         scale += 1
         scaled = unsettled * 10**scale
@@ -78,31 +84,43 @@ def to_amounts(numbers: Array) -> Amounts:
     return Amounts(units.astype(np.int64), scale, rounded)
 
 
-def exact(value: Number, option: str) -> Fraction:
+def exact(value: Number, option: Text) -> Fraction:
     """The number as it was written: 0.07 is 7/100, not the float next to it."""
     try:
         decimal = Decimal(str(value))
     except InvalidOperation:
         decimal = Decimal("NaN")
-    if not decimal.is_finite() or abs(decimal.adjusted()) > 400:
-        raise InputError(f"{option} must be a number such as 250 or 12.5, not {value!r}.")
+    if not decimal.is_finite() or abs(decimal.adjusted()) > _LARGEST_EXPONENT:
+        raise InputError(option, f" must be a number such as 250 or 12.5, not {value!r}.")
     return Fraction(decimal)
 
 
-def share(value: Number, option: str) -> Fraction:
+def share(value: Number, option: Text) -> Fraction:
     text = str(value).strip()
     number = exact(text.removesuffix("%"), option) / (100 if text.endswith("%") else 1)
     if not 0 <= number <= 1:
-        raise InputError(f"{option} must be a share such as 0.6 or 60%, not {text}.")
+        raise InputError(option, f" must be a share such as 0.6 or 60%, not {text}.")
     return number
 
 
-def spell(units: int, scale: int, grouped: bool = True, decimals: int = 2) -> str:
-    """Zeros at the end are dropped, down to so many decimals."""
-    while scale > decimals and not units % 10:
+def spell(units: int, scale: int, grouped: bool = True) -> str:
+    """Exactly. Zeros at the end are dropped, down to cents."""
+    while scale > _CENTS and not units % 10:
         units, scale = units // 10, scale - 1
     return format(Decimal(int(units)).scaleb(-scale), ",f" if grouped else "f")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def shown_decimals(units: Array, scale: int) -> int:
+    """For people: cents, unless the amounts are so small that those would say little."""
+    largest, decimals = int(np.abs(units).max(initial=0)), min(scale, _CENTS)
+    while decimals < scale and 0 < largest * 10**decimals < _FEWEST_DIGITS * 10**scale:
+        decimals += 1
+    return decimals
+
+
+def money(units: int, scale: int, decimals: int | None = None) -> str:
+    """Rounded for people, though never to nothing."""
+    decimals = shown_decimals(np.array(units), scale) if decimals is None else decimals
+    amount = Decimal(int(units)).scaleb(-scale)
+    rounded = amount.quantize(Decimal(1).scaleb(-decimals), ROUND_HALF_UP)
+    return format(rounded if rounded or not units else amount.normalize(), ",f")

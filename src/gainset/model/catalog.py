@@ -4,14 +4,18 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gainset.model.arrays import Array, objects
 from gainset.model.errors import InputError, suggestion
+from gainset.model.keywords import Label
+from gainset.model.messages import Message, Question, Text
+from gainset.model.ragged import Ragged
 
-Label = int | str
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_CODES_LISTED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +45,6 @@ class Catalog:
         """With these names, by label. An item without one goes by its label."""
         labels = self.texts
         return Catalog(self.labels, objects(list(map(names.get, labels, self.shown))))
-
-    def take(self, items: Array) -> "Catalog":
-        return Catalog(self.labels[items], None if self.names is None else self.names[items])
 
     @cached_property
     def texts(self) -> Array:
@@ -90,20 +91,45 @@ class Catalog:
     def named_items(self, name: str) -> list[int]:
         return self._by_name.get(name, [])
 
-    def find(self, wanted: Iterable[Label], option: str, several: bool = False) -> Array:
+    def find(self, wanted: Iterable[Label], option: Text, several: bool = False) -> Array:
         """Ascending item numbers. With `several`, a shared name means all that bear it."""
         items: set[int] = set()
         for label in wanted:
             matches = self.matches(label)
             if not matches:
                 hint = suggestion(str(label), [*self.texts, *self._by_name])
-                hint = hint or " `gainset info` lists the leading items."
-                raise InputError(f"{option}: there is no item {str(label)!r}.{hint}")
+                remedy = hint or Message(" ", Question("info"), " lists the leading items.")
+                raise InputError(option, f": there is no item {str(label)!r}.", remedy)
             if len(matches) > 1 and not several:
-                codes = ", ".join(self.texts[matches[:10]]) + (", …" if len(matches) > 10 else "")
+                codes = ", ".join(self.texts[matches[:_CODES_LISTED]])
+                more = ", …" if len(matches) > _CODES_LISTED else ""
                 raise InputError(
-                    f"{option}: {len(matches)} items are named {str(label)!r}. "
-                    f"Give one of their codes instead: {codes}."
+                    option,
+                    f": {len(matches)} items are named {str(label)!r}. "
+                    f"Give one of their codes instead: {codes}{more}.",
                 )
             items.update(matches)
         return np.array(sorted(items), np.int32)
+
+
+class ItemLists(NamedTuple):
+    """Lists of item numbers, with the catalog that spells them."""
+
+    numbers: Ragged
+    catalog: Catalog
+
+    @property
+    def size(self) -> int:
+        return self.numbers.size
+
+    def take(self, rows: Array) -> "ItemLists":
+        return ItemLists(self.numbers.take(rows), self.catalog)
+
+    def spelt(self, words: Array) -> list[tuple[Any, ...]]:
+        return self.numbers.holding(words[self.numbers.flat]).tolist()
+
+    def tolist(self) -> list[tuple[Label, ...]]:
+        return self.spelt(self.catalog.labels)
+
+    def names(self) -> list[tuple[Label, ...]]:
+        return self.tolist() if self.catalog.names is None else self.spelt(self.catalog.names)

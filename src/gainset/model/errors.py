@@ -1,39 +1,62 @@
-"""The one error that bad input raises, and the wording of messages."""
+"""The one error that bad input raises, and the checks that many options share."""
 
 import difflib
 import numbers
-import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+from gainset.model.messages import PYTHON, Audience, Message, Option, Setting, Text
+
+LARGEST_COUNT = 2**62
+_MOST_SUGGESTIONS, _LEAST_LIKENESS = 3, 0.6
 
 
 class InputError(ValueError):
-    """Data or a question that cannot be used. The message names the place and the remedy."""
+    """Data or a question that cannot be used. The message names the place and the remedy.
 
+    Where the data allows several readings, `choices` has the options for each.
 
-def printable(text: str) -> str:
-    """With control characters spelt out, so that they do nothing in a terminal."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    >>> try:
+    ...     gainset.top_k([["tea"]], k=0)
+    ... except gainset.InputError as error:
+    ...     print(error)
+    `k` must be a whole number of at least 1, not 0.
+    """
 
+    def __init__(self, *parts: Text, choices: Sequence[Setting] = ()) -> None:
+        super().__init__(*parts)
+        self.choices = tuple(choices)
 
-def close_matches(word: str, choices: Iterable[str]) -> list[str]:
-    """The few choices that a misspelt or partly typed word most likely meant."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    folded = word.casefold()
-    containing = sorted((c for c in by_folded if all(p in c for p in folded.split())), key=len)
-    similar = difflib.get_close_matches(folded, by_folded, n=3, cutoff=0.6)
-    return [by_folded[match] for match in dict.fromkeys(containing[:3] + similar)][:3]
+    @property
+    def message(self) -> Message:
+        return Message(*self.args)
+
+    def lines(self, audience: Audience) -> list[str]:
+        return [audience.word(self.message), *(f"  {audience.word(c)}" for c in self.choices)]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines(PYTHON))
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    matches = close_matches(word, choices)
-    return f" Did you mean {' or '.join(map(repr, matches))}?" if matches else ""
+    """Names the few choices that a misspelt or partly typed word most likely meant."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    folded = word.casefold()
+    containing = sorted((c for c in by_folded if all(p in c for p in folded.split())), key=len)
+    similar = difflib.get_close_matches(folded, by_folded, _MOST_SUGGESTIONS, _LEAST_LIKENESS)
+    matches = list(dict.fromkeys(containing + similar))[:_MOST_SUGGESTIONS]
+    if not matches:
+        return ""
+    return f" Did you mean {' or '.join(repr(by_folded[match]) for match in matches)}?"
 
 
-def whole_number(value: object, option: str, least: int = 1, most: int = 2**62) -> int:
+def whole_number(value: object, option: Text, least: int = 1, most: int = LARGEST_COUNT) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}.")
+        raise InputError(option, f" must be a whole number of at least {least}, not {value!r}.")
     if int(value) > most:
-        raise InputError(f"{option} can be at most {most:,}, not {value}.")
+        raise InputError(option, f" can be at most {most:,}, not {value}.")
     return int(value)
+
+
+def check_choice(value: object, option: str, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(Option(option), f" must be one of {', '.join(choices)}, not {value!r}.")

@@ -8,14 +8,27 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from gainset.model.errors import InputError, whole_number
+from gainset.model.messages import Option
 
+_MOST_THREADS = 1024
 Watcher = Callable[[str, float, int], None]
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
 @contextmanager
 def watching(watcher: Watcher) -> Iterator[None]:
-    """Call `watcher(task, share_done, found)` during the jobs inside. It may raise to stop them."""
+    """Call `watcher(task, share_done, found)` during the jobs inside. It may raise to stop them.
+
+    Parameters:
+        watcher: Gets the name of the step, its share from 0 to 1, and the itemsets found so far.
+
+    Examples:
+        >>> tasks = set()
+        >>> with gainset.watching(lambda task, done, found: tasks.add(task)):
+        ...     best = gainset.top_k([["tea", "mug"]])
+        >>> tasks
+        {'Searching'}
+    """
     token = _watcher.set(watcher)
     try:
         yield
@@ -30,10 +43,12 @@ class Budget:
         self, threads: int | None = None, time_limit: float | None = None, task: str = "Searching"
     ) -> None:
         if time_limit is not None and not time_limit > 0:
-            raise InputError(f"--time-limit must be above 0 seconds, not {time_limit}.")
+            raise InputError(Option("time_limit"), f" must be above 0 seconds, not {time_limit}.")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.threads = (
-            (cores or 1) if threads is None else whole_number(threads, "--threads", 1, 1024)
+            (cores or 1)
+            if threads is None
+            else whole_number(threads, Option("threads"), 1, _MOST_THREADS)
         )
         self.task = task
         self._seconds = math.inf if time_limit is None else time_limit

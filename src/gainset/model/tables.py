@@ -1,154 +1,155 @@
-"""Named columns in arrays, with what is known about them: the base of every result."""
+"""Declared columns in arrays, with what is known about them: the base of every result."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain, pairwise
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Self, overload
+from functools import cached_property
+from typing import Any, Self, overload
 
 import numpy as np
 
 from gainset.model.amounts import Amounts
-from gainset.model.arrays import Array, entries_of_rows, starts_from
-from gainset.model.catalog import Catalog
-from gainset.model.extras import require
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import polars as pl
+from gainset.model.arrays import Array, objects
+from gainset.model.catalog import ItemLists
+from gainset.model.columns import Column
+from gainset.model.errors import suggestion
+from gainset.model.figures import Figure
+from gainset.model.messages import PYTHON, Audience, Text
+from gainset.model.ragged import Ragged
+from gainset.model.row import Row
+from gainset.model.transactions import Origin
 
 _ROWS_AT_A_TIME = 4096
-_ROWS_IN_A_VIEW = 25
+
+Cells = Array | Amounts | Ragged | ItemLists
 
 
-@dataclass(frozen=True, eq=False)
-class Lists:
-    """A column with a list in each row: of items, if it has a catalog, or else of plain values."""
+@dataclass(frozen=True)
+class Overall:
+    """What is true of all the rows together, and so not of a slice."""
 
-    starts: Array
-    values: Array
-    catalog: Catalog | None = None
-
-    @classmethod
-    def of(cls, rows: Sequence[Sequence[int] | Array], catalog: Catalog | None = None) -> "Lists":
-        starts = starts_from(np.array([len(row) for row in rows], np.int64))
-        return cls(starts, np.fromiter(chain.from_iterable(rows), np.int32), catalog)
-
-    def __len__(self) -> int:
-        return len(self.starts) - 1
-
-    def __getitem__(self, rows: Array | slice) -> "Lists":
-        if isinstance(rows, slice):
-            rows = np.arange(*rows.indices(len(self)))
-        starts, entries = entries_of_rows(self.starts, rows)
-        return Lists(starts, self.values[entries], self.catalog)
-
-    def row(self, number: int) -> Array:
-        return self.values[self.starts[number] : self.starts[number + 1]]
-
-    def tolist(self, spelling: Array | None = None) -> list[tuple[Any, ...]]:
-        """Each row as a tuple. Items are spelt as their labels, unless told otherwise."""
-        if spelling is None and self.catalog is not None:
-            spelling = self.catalog.labels
-        flat = (self.values if spelling is None else spelling[self.values]).tolist()
-        return [tuple(flat[start:stop]) for start, stop in pairwise(self.starts.tolist())]
-
-
-Column = Array | Amounts | Lists
-
-
-class Row(SimpleNamespace):
-    """One row of a result, with an attribute for each column."""
-
-
-def names_column(items_column: str) -> str:
-    return "names" if items_column == "items" else f"{items_column}_names"
+    remarks: tuple[Text, ...] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    advisor: Callable[[Any], list[Text]] | None = None  # Gives hints, when the notes are read.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """Rows that can be counted, iterated, sliced, converted and written."""
+    """Rows that can be counted, iterated and sliced, and columns that say what they mean.
+
+    >>> result = gainset.top_k([{"tea": 4, "mug": 6}, {"tea": 8}], 2)
+    >>> len(result), result["utility"].tolist(), result[:1]["items"].tolist()
+    (2, [12, 10], [('tea',)])
+    >>> result.column("support").meaning
+    'How many transactions hold them all.'
+    """
 
     title: str
-    columns: dict[str, Column]
+    cells: Mapping[Column, Cells]
     complete: bool = True  # False if a limit cut the answer short.
-    notes: tuple[str, ...] = ()  # What a reader should know, as sentences.
-    facts: dict[str, Any] = field(default_factory=dict)  # The same for programs, as JSON values.
-    details: dict[str, "Table"] = field(default_factory=dict)
-    summary: tuple[str, ...] = ()  # Of the data that was asked.
-    kind: str = "rows"
+    remarks: tuple[Text, ...] = ()  # What a reader should know of any of the rows.
+    facts: Mapping[str, Any] = field(default_factory=dict)  # The same for programs, as JSON values.
+    overall: Overall = field(default_factory=Overall)
+    origin: Origin = field(default_factory=Origin)
+    details: Mapping[str, "Table"] = field(default_factory=dict)
+    history: "Table | None" = None  # Utility by period.
+    figure: Figure | None = None
+    noun: str = "rows"  # What a file calls them.
+    audience: Audience = PYTHON
+
+    def __post_init__(self) -> None:
+        # A further table comes from the same files, and so may not replace them either.
+        def adopted(part: Table) -> Table:
+            origin = part.origin.guarding(self.origin)
+            return part if origin == part.origin else replace(part, origin=origin)
+
+        vars(self)["details"] = {name: adopted(part) for name, part in self.details.items()}
+        if self.history is not None:
+            vars(self)["history"] = adopted(self.history)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(self.cells)
+
+    @property
+    def summary(self) -> tuple[str, ...]:
+        """What was read, and what was left out."""
+        return tuple(map(self.audience.word, self.origin.summary))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know, as sentences: warnings, totals and hints."""
+        return tuple(map(self.audience.word, (*self.remarks, *self.overall.remarks, *self._hints)))
+
+    @cached_property
+    def _hints(self) -> list[Text]:
+        return self.overall.advisor(self) if self.overall.advisor else []
 
     def __len__(self) -> int:
-        return len(next(iter(self.columns.values())))
+        return int(next(iter(self.cells.values())).size)
 
     def __iter__(self) -> Iterator[Row]:
-        for start in range(0, len(self), _ROWS_AT_A_TIME):
-            cells: dict[str, list[Any]] = {}
-            for name, column in self[start : start + _ROWS_AT_A_TIME].columns.items():
-                cells[name] = column.tolist()
-                if isinstance(column, Lists) and column.catalog is not None:
-                    names = column.catalog.names
-                    cells[names_column(name)] = (
-                        cells[name] if names is None else column.tolist(names)
-                    )
-            for values in zip(*cells.values(), strict=True):
-                yield Row(**dict(zip(cells, values, strict=True)))
+        for part in self.pieces(_ROWS_AT_A_TIME):
+            lists = {}
+            for column, cells in part.cells.items():
+                lists[column.name] = cells.tolist()
+                if isinstance(cells, ItemLists):
+                    lists[column.names] = cells.names()
+            for values in zip(*lists.values(), strict=True):
+                yield Row(dict(zip(lists, values, strict=True)))
 
     @overload
-    def __getitem__(self, rows: int) -> Row: ...
+    def __getitem__(self, key: int) -> Row: ...
     @overload
-    def __getitem__(self, rows: slice | Array) -> Self: ...
-    def __getitem__(self, rows: int | slice | Array) -> Row | Self:
-        if isinstance(rows, int | np.integer):
-            number = range(len(self))[rows]
-            return next(iter(self[number : number + 1]))
-        if isinstance(rows, np.ndarray) and rows.dtype == bool:
-            rows = np.flatnonzero(rows)
-        return replace(self, columns={name: column[rows] for name, column in self.columns.items()})
+    def __getitem__(self, key: str | Column) -> Array: ...
+    @overload
+    def __getitem__(self, key: slice | Array) -> Self: ...
+    def __getitem__(self, key: int | str | Column | slice | Array) -> Row | Array | Self:
+        """A row by its number, a column by its name, or some of the rows."""
+        if isinstance(key, str | Column):
+            return self._array(key)
+        if isinstance(key, int | np.integer):
+            return next(iter(self._take(np.array([range(len(self))[key]]))))
+        if not isinstance(key, slice):
+            return self._take(np.arange(len(self))[key])
+        rows = range(len(self))[key]
+        if rows == range(len(self)):
+            return self
+        return self._take(np.arange(rows.start, rows.stop, rows.step))
 
-    def numbers(self, name: str) -> Array:
-        """A numeric column as an array."""
-        column = self.columns[name]
-        if isinstance(column, Lists):
-            raise TypeError(f"The column {name!r} holds lists.")
-        return column.numbers() if isinstance(column, Amounts) else column
+    def _take(self, rows: Array) -> Self:
+        cells = {column: cells.take(rows) for column, cells in self.cells.items()}
+        return replace(self, cells=cells, overall=Overall())
 
-    def with_columns(self, **columns: Column) -> Self:
-        return replace(self, columns=self.columns | columns)
+    def _array(self, key: str | Column) -> Array:
+        for column, cells in self.cells.items():
+            if isinstance(cells, ItemLists) and key == column.names:
+                return objects(cells.names())
+        cells = self.cells[self.column(key) if isinstance(key, str) else key]
+        if isinstance(cells, Ragged | ItemLists):
+            return objects(cells.tolist())
+        return cells.numbers() if isinstance(cells, Amounts) else cells
 
-    def with_notes(self, *notes: str) -> Self:
-        return replace(self, notes=self.notes + notes)
+    def column(self, name: str) -> Column:
+        """A column's declaration: its `type`, `format` and `meaning`."""
+        by_name = {column.name: column for column in self.cells}
+        if name not in by_name:
+            hint = suggestion(name, by_name) or f" The columns are {', '.join(by_name)}."
+            raise KeyError(f"There is no column {name!r}.{hint}")
+        return by_name[name]
 
-    def to_polars(self) -> "pl.DataFrame":
-        from gainset.formats.frames import to_frame
+    def pieces(self, rows: int) -> Iterator[Self]:
+        """So many rows at a time. An empty table is one piece."""
+        for start in range(0, max(len(self), 1), rows):
+            yield self[start : start + rows]
 
-        return to_frame(self)
+    def with_cells(self, cells: Mapping[Column, Cells]) -> Self:
+        """With these columns too. Each takes the place of any of the same name."""
+        by_name = {column.name: (column, own) for column, own in self.cells.items()}
+        by_name |= {column.name: (column, new) for column, new in cells.items()}
+        return replace(self, cells=dict(by_name.values()))
 
-    def to_pandas(self) -> "pd.DataFrame":
-        import pandas as pd
+    def with_remarks(self, *remarks: Text) -> Self:
+        return replace(self, remarks=self.remarks + remarks)
 
-        return pd.DataFrame(self.to_polars().to_dict(as_series=False))
-
-    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write the whole file or nothing, in the format given or that of the extension."""
-        from gainset.view.output import write
-
-        write(self, path, format)
-
-    def plot(self, rows: int | None = None) -> Any:
-        """An Altair chart of the first rows: as many as read well, unless told."""
-        require("plot")
-        from gainset.view.charts import chart_of
-
-        return chart_of(self, rows)
-
-    def __repr__(self) -> str:
-        from gainset.formats.display import preview
-
-        return preview(self, _ROWS_IN_A_VIEW, as_html=False)
-
-    def _repr_html_(self) -> str:
-        from gainset.formats.display import preview
-
-        return preview(self, _ROWS_IN_A_VIEW, as_html=True)
+    def worded_for(self, audience: Audience) -> Self:
+        return replace(self, audience=audience)

@@ -8,6 +8,7 @@ import numpy as np
 
 from gainset.model.arrays import Array
 from gainset.model.errors import InputError
+from gainset.model.messages import Option, Setting
 from gainset.model.transactions import Transactions
 
 _HOUR, _DAY = 3600, 86_400
@@ -70,15 +71,16 @@ class Timeline:
                 "s": "a length such as 12h, 10d, 4w or 3m",
                 "M": "in months, such as 3m, as the data is",
             }
-            raise InputError(f"--horizon must be {example[self.unit]}, not {horizon!r}.")
+            raise InputError(Option("horizon"), f" must be {example[self.unit]}, not {horizon!r}.")
         length = count * known[unit]
         if length % self.step:
             raise InputError(
-                f"--horizon {horizon} does not fit the data, whose times are a whole "
-                f"{self.name(self.step)} apart. Raise it to a multiple of that."
+                Setting(horizon=horizon),
+                f" does not fit the data, whose times are a whole "
+                f"{self.name(self.step)} apart. Raise it to a multiple of that.",
             )
         if length > self.end - self.start:
-            raise InputError(f"--horizon {horizon} is longer than the data. Shorten it.")
+            raise InputError(Setting(horizon=horizon), " is longer than the data. Shorten it.")
         return length
 
     def refuse_strays(self, data: Transactions, horizon: int) -> None:
@@ -93,8 +95,9 @@ class Timeline:
                 )
                 raise InputError(
                     f"{data.source} has no transactions between {before} and {after}, and very few "
-                    f"{'later' if late else 'earlier'}. Correct those times, or add "
-                    f"{f'--until {before}' if late else f'--since {after}'}."
+                    f"{'later' if late else 'earlier'}. Correct those times, or add ",
+                    Setting(until=str(before)) if late else Setting(since=str(after)),
+                    ".",
                 )
 
     def period(self, horizon: int | None = None) -> int:

@@ -1,35 +1,61 @@
 """The one data model: baskets of items with exact values."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from gainset.model.amounts import Amounts, counted
-from gainset.model.arrays import (
-    Array,
-    entries_of_rows,
-    row_of_entries,
-    row_sums,
-    starts_from,
-    sums_by,
-)
-from gainset.model.catalog import Catalog, Label
+from gainset.model.amounts import Amounts
+from gainset.model.arrays import Array, sums_by
+from gainset.model.catalog import Catalog, ItemLists
 from gainset.model.errors import InputError
+from gainset.model.keywords import Label
+from gainset.model.messages import PYTHON, Message, Option, Question, Text, counted
+from gainset.model.ragged import Ragged
 
 MAX_ITEMS_PER_TRANSACTION = 100_000
 MAX_ENTRIES = 2**30
 BLANK_TIME = -(2**63)  # As a date this is NaT.
+Derived = TypeVar("Derived")
 
 
-class PartOf(NamedTuple):
-    """Marks data that has only a target's transactions. Any other question reads the whole."""
+class Deferred(ABC):
+    """Data that has not been read yet: what `gainset.scan` gives."""
 
-    target: Sequence[Label]
-    whole: "Callable[[], Transactions]"
+    @abstractmethod
+    def read(self) -> "Transactions": ...
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a result came from."""
+
+    summary: tuple[Text, ...] = ()
+    paths: tuple[Path, ...] = ()  # Absolute. Nothing that came from them may replace them.
+
+    def __add__(self, other: "Origin") -> "Origin":
+        return Origin(self.summary + other.summary, self.paths + other.paths)
+
+    def guarding(self, other: "Origin") -> "Origin":
+        """The same summary, with the other's files kept safe too."""
+        return Origin(self.summary, tuple(dict.fromkeys(self.paths + other.paths)))
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What shares are shares of."""
+
+    transactions: int
+    positive_utility: int
+    scale: int
+
+
+def size_remark(transactions: int, items: int, source: str) -> str:
+    return f"{counted(transactions, 'transaction')}, {counted(items, 'item')} in {source}"
 
 
 def refuse_long_transactions(starts: Array, source: str, id_of: Callable[[Any], Any]) -> None:
@@ -44,12 +70,15 @@ def refuse_long_transactions(starts: Array, source: str, id_of: Callable[[Any], 
 class Transactions:
     """Baskets of items with values, as `gainset.read` returns them.
 
-    Transaction `t` holds `items[starts[t]:starts[t + 1]]`, each item once, worth the same slice of
-    `values` divided by `10**scale`.
+    Transaction `t` holds the item numbers `items.at(t)`, each once. `values` has what each entry
+    is worth, times `10**scale`.
+
+    >>> data = gainset.read([{"tea": 2.5, "mug": 6}, {"tea": 5}])
+    >>> len(data), data.total_utility, data.baskets()[1]
+    (2, 13.5, {'tea': 5.0})
     """
 
-    starts: Array
-    items: Array
+    items: Ragged
     values: Array
     catalog: Catalog
     scale: int = 0
@@ -61,27 +90,46 @@ class Transactions:
     classes: Array | None = None  # A label for each transaction.
     source: str = "the data"
     paths: tuple[Path, ...] = ()
-    time_problem: str = ""  # Why a column of dates could not be used.
-    notes: tuple[str, ...] = ()  # Which columns were used, and what was left out.
-    part_of: PartOf | None = None
+    time_problem: Text = ""  # Why a column of dates could not be used.
+    remarks: tuple[Text, ...] = ()  # Which columns were used, and what was left out.
+    whole: Deferred | None = None  # All the data, if these are only a target's transactions.
+    _derived: dict[object, Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        if len(self.items) > MAX_ENTRIES:
+        if len(self.values) > MAX_ENTRIES:
             raise InputError(
                 f"{self.source} has over {MAX_ENTRIES:,} lines, the limit of one machine."
             )
-        refuse_long_transactions(self.starts, self.source, self.id_of)
+        refuse_long_transactions(self.items.starts, self.source, self.id_of)
 
     def __len__(self) -> int:
-        return len(self.starts) - 1
+        return self.items.size
 
     def __repr__(self) -> str:
         return f"<Transactions: {self.summary[0]}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_derived": {}}
+
+    def derived(self, make: Callable[["Transactions"], Derived]) -> Derived:
+        """What `make` gives for this data, kept for the next question."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return cast(Derived, self._derived[make])
+
+    @property
+    def origin(self) -> Origin:
+        size = size_remark(len(self), len(self.catalog), self.source)
+        return Origin((size, *self.remarks), self.paths)
+
     @property
     def summary(self) -> tuple[str, ...]:
-        size = f"{counted(len(self), 'transaction')}, {counted(len(self.catalog), 'item')}"
-        return (f"{size} in {self.source}", *self.notes)
+        """What was read, and what was left out, as sentences."""
+        return tuple(map(PYTHON.word, self.origin.summary))
+
+    @property
+    def totals(self) -> Totals:
+        return Totals(len(self), self.positive_total, self.scale)
 
     @property
     def total_utility(self) -> int | float:
@@ -90,12 +138,9 @@ class Transactions:
 
     def baskets(self) -> list[dict[Label, int | float]]:
         """Each transaction as `{label: value}`."""
-        labels, values = (
-            self.catalog.labels[self.items].tolist(),
-            self.amounts(self.values).tolist(),
-        )
-        bounds = zip(self.starts[:-1].tolist(), self.starts[1:].tolist(), strict=True)
-        return [dict(zip(labels[a:b], values[a:b], strict=True)) for a, b in bounds]
+        labels = ItemLists(self.items, self.catalog).tolist()
+        values = self.items.holding(self.amounts(self.values).numbers()).tolist()
+        return [dict(zip(*basket, strict=True)) for basket in zip(labels, values, strict=True)]
 
     def amounts(self, units: Array) -> Amounts:
         return Amounts(units, self.scale)
@@ -105,32 +150,29 @@ class Transactions:
 
     @cached_property
     def positive_total(self) -> int:
-        return int(np.maximum(self.values, 0).sum())
+        gains = self.values if self.values.min(initial=0) >= 0 else np.maximum(self.values, 0)
+        return int(gains.sum())
 
     @cached_property
     def item_totals(self) -> Array:
-        return sums_by(self.items, self.values, len(self.catalog))
+        return sums_by(self.items.flat, self.values, len(self.catalog))
 
     @cached_property
     def item_supports(self) -> Array:
-        return np.bincount(self.items, minlength=len(self.catalog))
+        return np.bincount(self.items.flat, minlength=len(self.catalog))
 
     def row_totals(self) -> Array:
-        return row_sums(self.starts, self.values)
+        return self.items.sums(self.values)
 
     def positive_row_totals(self) -> Array:
-        return row_sums(self.starts, np.maximum(self.values, 0))
-
-    def entry_rows(self) -> Array:
-        return row_of_entries(self.starts)
+        return self.items.sums(np.maximum(self.values, 0))
 
     def take(self, rows: Array) -> "Transactions":
         """These transactions, by position, with the same catalog."""
-        starts, entries = entries_of_rows(self.starts, rows)
+        starts, entries = self.items.entries_of(rows)
         return replace(
             self,
-            starts=starts,
-            items=self.items[entries],
+            items=Ragged(starts, self.items.flat[entries]),
             values=self.values[entries],
             ids=self.id_of(rows),
             times=None if self.times is None else self.times[rows],
@@ -140,8 +182,10 @@ class Transactions:
 
     def keep_entries(self, keep: Array) -> "Transactions":
         """The same transactions with only the marked entries."""
-        starts = starts_from(row_sums(self.starts, keep))
-        return replace(self, starts=starts, items=self.items[keep], values=self.values[keep])
+        return replace(self, items=self.items.keep(keep), values=self.values[keep])
+
+    def with_remarks(self, *remarks: Text) -> "Transactions":
+        return replace(self, remarks=self.remarks + remarks)
 
     @property
     def timed(self) -> Array:
@@ -152,17 +196,15 @@ class Transactions:
 
     def require_times(self, purpose: str) -> Array:
         if self.times is None or not self.timed.any():
-            raise InputError(
-                self.time_problem
-                or f"{self.source} has no times for {purpose}. Name their column with --time."
-            )
+            lacking = f"{self.source} has no times for {purpose}. Name their column with "
+            raise InputError(self.time_problem or Message(lacking, Option("time"), "."))
         return self.times
 
     def require_utilities(self) -> None:
         if self.holds_costs:
             raise InputError(
-                f"{self.source} holds costs, not utilities: "
-                "a transaction's own value (SPMF's middle "
-                "field) is mostly not the sum of its items' values. Use `gainset low-cost`, or "
-                "correct that field."
+                f"{self.source} holds costs, not utilities: a transaction's own value (SPMF's "
+                "middle field) is mostly not the sum of its items' values. Use ",
+                Question("low-cost", "low_cost"),
+                ", or correct that field.",
             )

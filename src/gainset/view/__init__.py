@@ -1,1 +1,1 @@
-"""Charts, the report and the explorer."""
+"""Charts and the report."""

@@ -3,14 +3,13 @@
 import shutil
 from typing import BinaryIO
 
-from gainset.formats.display import text_lines
-from gainset.formats.exports import DATA_EXTENSIONS, write_data
-from gainset.formats.files import check_output, format_of, whole_file
-from gainset.formats.options import PathLike
-from gainset.model.errors import printable
 from gainset.model.extras import require
-from gainset.model.itemsets import Itemsets
+from gainset.model.keywords import PathLike
+from gainset.model.messages import printable
 from gainset.model.tables import Table
+from gainset.writing.display import text_lines
+from gainset.writing.files import check_output, format_of, whole_file
+from gainset.writing.formats import DATA_EXTENSIONS, write_data
 
 EXTENSIONS = {".table": "table", **DATA_EXTENSIONS, ".html": "html", ".png": "png", ".svg": "svg"}
 _DRAWN = ("html", "png", "svg")
@@ -25,8 +24,7 @@ def output_format(path: PathLike | None, format: str | None) -> str:
 
 def write(table: Table, path: PathLike | None, format: str | None = None) -> None:
     format = output_format(path, format)
-    if isinstance(table, Itemsets):
-        check_output(path, table.inputs + (table.data.paths if table.data else ()))
+    check_output(path, table.origin.paths)
     with whole_file(path) as stream:
         if format == "table":
             _write_text(table, stream)
@@ -37,8 +35,8 @@ def write(table: Table, path: PathLike | None, format: str | None = None) -> Non
 
 
 def _drawn(table: Table, format: str) -> bytes:
-    from gainset.view.charts import chart_of, rendered
-    from gainset.view.report import report
+    from gainset.view.charts.figures import chart_of, rendered
+    from gainset.view.report.page import report
 
     return report(table).encode() if format == "html" else rendered(chart_of(table), format)
 

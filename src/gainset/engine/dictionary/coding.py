@@ -4,33 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.jit import kernel, slicer, step, unsigned
-from gainset.engine.sorting import PAIR, sort_pairs
+from gainset.engine.runtime.jit import kernel, slicer, step, unsigned
+from gainset.engine.runtime.sorting import PAIR, sort_pairs
 from gainset.model.arrays import Array, starts_from
-
-
-class Sets(NamedTuple):
-    """Transactions or atoms, each with ascending items."""
-
-    starts: Array
-    items: Array
-
-    def at(self, number: int) -> Array:
-        return self.items[self.starts[number] : self.starts[number + 1]]
+from gainset.model.ragged import Ragged
 
 
 class Finder(NamedTuple):
     """Itemsets listed by their first item, and the room to find those inside a transaction."""
 
-    sets: Sets
-    by_first: Sets
+    sets: Ragged
+    by_first: Ragged
     marks: Array  # By item; zero between uses.
     found: Array
 
     @classmethod
-    def of(cls, sets: Sets, item_count: int) -> "Finder":
-        firsts = sets.items[sets.starts[:-1]]
-        by_first = Sets(
+    def of(cls, sets: Ragged, item_count: int) -> "Finder":
+        firsts = sets.flat[sets.starts[:-1]]
+        by_first = Ragged(
             starts_from(np.bincount(firsts, minlength=item_count)),
             np.argsort(firsts).astype(np.int32),
         )
@@ -38,8 +29,8 @@ class Finder(NamedTuple):
 
 
 @slicer
-def members(sets: Sets, number: int) -> Array:
-    return sets.items[sets.starts[number] : sets.starts[number + 1]]
+def members(sets: Ragged, number: int) -> Array:
+    return sets.flat[sets.starts[number] : sets.starts[number + 1]]
 
 
 @step
@@ -94,35 +85,31 @@ def cover(finder: Finder, atoms: Array, sparsity: int, code: Array) -> tuple[int
     return length, covered
 
 
-def encode(rows: Sets, atoms: Finder, sparsity: int) -> tuple[Sets, Array]:
+def encode(rows: Ragged, atoms: Finder, sparsity: int) -> tuple[Ragged, Array]:
     """Each row's code, and which of the entries it leaves uncovered."""
-    codes, left = _room_for(rows), np.empty(len(rows.items), bool)
+    codes, left = _room_for(rows), np.empty(len(rows.flat), bool)
     _encode(rows, atoms, sparsity, codes, left)
-    return _trimmed(codes), left
+    return codes.head(rows.size), left
 
 
-def held_atoms(rows: Sets, atoms: Finder) -> Sets:
+def held_atoms(rows: Ragged, atoms: Finder) -> Ragged:
     """For each row, every atom that it holds."""
-    held = Sets(np.zeros_like(rows.starts), np.empty(0, np.int32))
+    held = Ragged(np.zeros_like(rows.starts), np.empty(0, np.int32))
     _list_held(rows, atoms, held)  # With no room it only counts.
-    held = Sets(held.starts, np.empty(held.starts[-1], np.int32))
+    held = Ragged(held.starts, np.empty(held.starts[-1], np.int32))
     _list_held(rows, atoms, held)
     return held
 
 
-def replace_atoms(rows: Sets, atoms: Finder) -> Sets:
+def replace_atoms(rows: Ragged, atoms: Finder) -> Ragged:
     """Atom n becomes the nth new item. Of overlapping atoms, the earlier takes the items."""
     replaced = _room_for(rows)
     _replace(rows, atoms, replaced)
-    return _trimmed(replaced)
+    return replaced.head(rows.size)
 
 
-def _room_for(rows: Sets) -> Sets:
-    return Sets(np.zeros_like(rows.starts), np.empty_like(rows.items))
-
-
-def _trimmed(sets: Sets) -> Sets:
-    return Sets(sets.starts, sets.items[: sets.starts[-1]])
+def _room_for(rows: Ragged) -> Ragged:
+    return Ragged(np.zeros_like(rows.starts), np.empty_like(rows.flat))
 
 
 @slicer
@@ -133,31 +120,31 @@ def _inside_in_order(atoms: Finder, row: Array) -> Array:
 
 
 @kernel
-def _encode(rows: Sets, atoms: Finder, sparsity: int, codes: Sets, left: Array) -> None:
+def _encode(rows: Ragged, atoms: Finder, sparsity: int, codes: Ragged, left: Array) -> None:
     for row in range(len(rows.starts) - 1):
-        items, code = members(rows, row), codes.items[codes.starts[row] :]
+        items, code = members(rows, row), codes.flat[codes.starts[row] :]
         length, _ = cover(atoms, _inside_in_order(atoms, items), sparsity, code)
         codes.starts[row + 1] = codes.starts[row] + length
         for atom in code[:length]:
             mark(atoms.marks, members(atoms.sets, atom), 1)
         for entry in range(rows.starts[row], rows.starts[row + 1]):
-            left[entry] = not atoms.marks[rows.items[entry]]
+            left[entry] = not atoms.marks[rows.flat[entry]]
         mark(atoms.marks, items, 0)
 
 
 @kernel
-def _list_held(rows: Sets, atoms: Finder, held: Sets) -> None:
+def _list_held(rows: Ragged, atoms: Finder, held: Ragged) -> None:
     end = 0
     for row in range(len(rows.starts) - 1):
         for atom in _inside_in_order(atoms, members(rows, row)):
-            if end < len(held.items):
-                held.items[end] = atom.index
+            if end < len(held.flat):
+                held.flat[end] = atom.index
             end += 1
         held.starts[row + 1] = end
 
 
 @kernel
-def _replace(rows: Sets, atoms: Finder, out: Sets) -> None:
+def _replace(rows: Ragged, atoms: Finder, out: Ragged) -> None:
     end, taken = 0, atoms.marks
     for row in range(len(rows.starts) - 1):
         items, used = members(rows, row), 0
@@ -169,10 +156,10 @@ def _replace(rows: Sets, atoms: Finder, out: Sets) -> None:
                 used += 1
         for item in items:
             if not taken[unsigned(item)]:
-                out.items[end] = item
+                out.flat[end] = item
                 end += 1
         for atom in inside[:used]:
-            out.items[end] = len(taken) + atom.key
+            out.flat[end] = len(taken) + atom.key
             end += 1
         mark(taken, items, 0)
         out.starts[row + 1] = end

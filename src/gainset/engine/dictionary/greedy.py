@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.dictionary.coding import Finder, Sets, cover, find_inside, mark, members
+from gainset.engine.dictionary.coding import Finder, cover, find_inside, mark, members
 from gainset.engine.dictionary.pairs import associated_pairs
-from gainset.engine.jit import kernel, step
-from gainset.engine.ragged import Postings, invert
-from gainset.engine.sorting import PAIR, sort_pairs
-from gainset.model.arrays import Array, entries_of_rows, row_sums, starts_from
+from gainset.engine.rows.postings import Postings
+from gainset.engine.runtime.jit import kernel, step
+from gainset.engine.runtime.sorting import PAIR, sort_pairs
+from gainset.model.arrays import Array
 from gainset.model.progress import Budget
+from gainset.model.ragged import Ragged
 
 _ROWS_AT_A_TIME = 4096
 _IN_AN_ATOM, _MATCHED = 1, 2
@@ -34,33 +35,26 @@ class _State(NamedTuple):
 
 
 def choose_given(
-    rows: Sets, item_count: int, candidates: Sets, most: int, sparsity: int, budget: Budget
+    rows: Ragged, item_count: int, candidates: Ragged, most: int, sparsity: int, budget: Budget
 ) -> list[Choice]:
-    postings = invert(*rows, np.bincount(rows.items, minlength=item_count))
-    supports = [
-        len(postings.locate(candidates.at(at))[0]) for at in range(len(candidates.starts) - 1)
-    ]
-    return list(
-        islice(
-            _choices(rows, postings, candidates, np.array(supports, np.int64), sparsity, budget),
-            most,
-        )
-    )
+    postings = Postings.of(rows, item_count)
+    supports = [len(postings.holders(candidates.at(at))) for at in range(candidates.size)]
+    choices = _choices(rows, postings, candidates, np.array(supports, np.int64), sparsity, budget)
+    return list(islice(choices, most))
 
 
 def choose_pairs(
-    rows: Sets, item_count: int, most: int, sparsity: int, floor: int, budget: Budget
+    rows: Ragged, item_count: int, most: int, sparsity: int, floor: int, budget: Budget
 ) -> list[Choice]:
     """Choose among all associated pairs, though only those in `floor` rows or more are listed.
 
     A pair gains at most 2 a row, so a choice is sure while it gains more than any unlisted pair
     could. When it does not, the floor is lowered.
     """
-    supports = np.bincount(rows.items, minlength=item_count)
+    supports = np.bincount(rows.flat, minlength=item_count)
     while True:
-        keep = (supports >= floor)[rows.items]
-        common = Sets(starts_from(row_sums(rows.starts, keep)), rows.items[keep])
-        postings = invert(*common, supports * (supports >= floor))
+        common = rows.keep((supports >= floor)[rows.flat])
+        postings = Postings.of(common, item_count)
         chosen: list[Choice] = []
         doubtful = 0
         for choice in _choices(
@@ -78,9 +72,14 @@ def choose_pairs(
 
 
 def _choices(
-    rows: Sets, postings: Postings, candidates: Sets, supports: Array, sparsity: int, budget: Budget
+    rows: Ragged,
+    postings: Postings,
+    candidates: Ragged,
+    supports: Array,
+    sparsity: int,
+    budget: Budget,
 ) -> Iterator[Choice]:
-    item_count, lengths = len(postings.starts) - 1, np.diff(candidates.starts)
+    item_count, lengths = postings.rows.size, candidates.lengths
     state = _State(
         Finder.of(candidates, item_count),
         np.full(len(lengths), -1),
@@ -95,12 +94,12 @@ def _choices(
         if (gain := int(state.gains.max())) <= 0:
             return
         tied = np.flatnonzero(state.gains == gain)
-        starts, entries = entries_of_rows(candidates.starts, tied)
-        best = tied[row_sums(starts, in_dictionary[candidates.items[entries]]).argmin()]
+        rivals = candidates.take(tied)
+        best = tied[rivals.sums(in_dictionary[rivals.flat]).argmin()]
         yield Choice(candidates.at(best), gain)
 
         state.ranks[best], state.gains[best], in_dictionary[candidates.at(best)] = rank, 0, True
-        holders = postings.locate(candidates.at(best))[0]
+        holders = postings.holders(candidates.at(best))
         for start in range(0, len(holders), _ROWS_AT_A_TIME):
             _update(rows, holders[start : start + _ROWS_AT_A_TIME], state)
             budget.report(0)
@@ -114,7 +113,7 @@ def _covered_by_pairs(sparsity: int, matches: int, items: int) -> int:
 
 @step
 def _count_pair_gains(state: _State, row: Array, inside: Array, atoms: int, sign: int) -> None:
-    pairs, marks = state.candidates.sets.items, state.candidates.marks
+    pairs, marks = state.candidates.sets.flat, state.candidates.marks
     matches = items = 0
     for atom in state.atoms[:atoms]:
         one, other = pairs[2 * atom.index], pairs[2 * atom.index + 1]
@@ -125,7 +124,9 @@ def _count_pair_gains(state: _State, row: Array, inside: Array, atoms: int, sign
         marks[other] = _MATCHED if free else max(marks[other], _IN_AN_ATOM)
 
     now = _covered_by_pairs(state.sparsity, matches, items)
-    for candidate in inside if now < 2 * state.sparsity else inside[:0]:
+    if now == 2 * state.sparsity:  # The code is full, so no candidate gains.
+        inside = inside[:0]
+    for candidate in inside:
         one, other = marks[pairs[2 * candidate.index]], marks[pairs[2 * candidate.index + 1]]
         free, new = one != _MATCHED and other != _MATCHED, (one == 0) + (other == 0)
         state.gains[candidate.index] += sign * (
@@ -144,7 +145,7 @@ def _count_gains(state: _State, inside: Array, atoms: int, sign: int) -> None:
 
 
 @kernel
-def _update(rows: Sets, holders: Array, state: _State) -> None:
+def _update(rows: Ragged, holders: Array, state: _State) -> None:
     """In each row with the newest atom, count what candidates gain with it, less without it."""
     found = state.candidates.found
     for holder in holders:

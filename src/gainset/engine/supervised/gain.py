@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainset.engine.batches import SUPPORT, UTILITY, Batch, empty_batch, join
-from gainset.engine.collectors import Bar
-from gainset.engine.frames import remaining_share
-from gainset.engine.jit import bit_count, kernel, signed, step, unsigned
-from gainset.engine.tree.structures import FRAME
-from gainset.engine.utility.bounds import admit
+from gainset.engine.runtime.batches import SUPPORT, UTILITY, Batch, empty_batch
+from gainset.engine.runtime.frames import remaining_share
+from gainset.engine.runtime.jit import bit_count, kernel, signed, step, unsigned
+from gainset.engine.search.bounds import admit
+from gainset.engine.search.structures import FRAME
 from gainset.model.arrays import Array, starts_from
+from gainset.model.ragged import Ragged
 
 FINGERPRINT, GAIN = 2, 3  # Further scores. The gain is a float, kept as its bits.
+_SCORES = 4
+_WORK_OF_A_NODE = 32  # In words visited.
 _NODE = np.dtype(
     [("item", "i8"), ("weight", "i8"), ("support", "i8"), ("fingerprint", "i8"), ("entropy", "f8")]
 )
@@ -93,48 +95,50 @@ class GainSearch:
     def split(self) -> None:
         """Searches of tables are too short to gain from threads."""
 
-    def advance(self, bar: Bar, batch_size: int, work: int) -> Batch:
+    def advance(self, bar: int, batch_size: int, work: int) -> Batch:
         room = batch_size + len(self._problem.bits)
-        found = empty_batch(room, room * self._problem.max_length, scores=4)
+        found = empty_batch(room, room * self._problem.max_length, scores=_SCORES)
         gains = found.scores.view(np.float64)
         self._depth, count = _walk(
-            self._problem, self._levels, self._depth, bar.utility, found, gains, batch_size, work
+            self._problem, self._levels, self._depth, bar, found, gains, batch_size, work
         )
-        return found.head(count)
+        return found.head(count).copy()
 
 
-class BestWithDistinctRows:
-    """Keeps the k best patterns, counting only the best of those that have the same rows."""
+class DistinctRows(NamedTuple):
+    """A `Ranking` by utility, which counts only the best of the patterns with the same rows."""
 
-    full = False
+    problem: Problem
 
-    def __init__(self, problem: Problem, k: int) -> None:
-        self.bar, self.count, self.batch_size = Bar(0), 0, min(max(k, 256), 1 << 16)
-        self._problem, self._k, self._parts = problem, k, [empty_batch(scores=4)]
+    def no_itemsets(self) -> Batch:
+        return empty_batch(scores=_SCORES)
 
-    def add(self, batch: Batch) -> None:
-        self._parts.append(batch.copy())
-        if sum(part.size for part in self._parts) >= self.count + self._k:
-            self.result()
+    def first_bar(self) -> int:
+        return 0
 
-    def result(self) -> Batch:
-        found, kept = join(self._parts), []
+    def keys(self, scores: Array) -> Array:
+        return np.zeros(len(scores))  # Until twins are sorted out, no row is known to count.
+
+    def order(self, found: Batch, k: int | None = None) -> Array:
+        kept: list[int] = []
         seen: dict[int, list[int]] = {}
         for row in found.order(found.scores[:, UTILITY]).tolist():
             twins = seen.setdefault(found.scores[row, FINGERPRINT], [])
-            if not any(self._same_rows(found, row, twin) for twin in twins):
+            if not any(self._same_rows(found.itemsets, row, twin) for twin in twins):
                 twins.append(row)
                 kept.append(row)
-            if len(kept) == self._k:
-                self.bar = Bar(int(found.scores[row, UTILITY]))
+            if len(kept) == k:
                 break
-        self._parts, self.count = [found.take(np.array(kept, np.int64))], len(kept)
-        return self._parts[0]
+        return np.array(kept, np.int64)
 
-    def _same_rows(self, found: Batch, one: int, other: int) -> bool:
-        return self._problem.rows_of(found.itemset(one)) == self._problem.rows_of(
-            found.itemset(other)
-        )
+    def raised(self, bar: int, key: float) -> int:
+        return bar
+
+    def raised_to_last(self, bar: int, best: Batch) -> int:
+        return int(best.scores[-1, UTILITY])
+
+    def _same_rows(self, patterns: Ragged, one: int, other: int) -> bool:
+        return self.problem.rows_of(patterns.at(one)) == self.problem.rows_of(patterns.at(other))
 
 
 @step
@@ -200,15 +204,15 @@ def _bound(problem: Problem, levels: _Levels, depth: int, place: int) -> int:
 
 @step
 def _report(levels: _Levels, depth: int, node: Any, found: Batch, count: int) -> None:
-    at = found.starts[count]
+    at = found.itemsets.starts[count]
     for level in range(1, depth + 1):
-        found.items[at + level - 1] = levels.nodes[level, levels.frames[level].next - 1].item
-    found.items[at + depth] = node.item
-    found.starts[count + 1] = at + depth + 1
-    found.scores[count, UTILITY], found.scores[count, SUPPORT] = (
-        node.support * node.weight,
-        node.support,
-    )
+        found.itemsets.flat[at + level - 1] = levels.nodes[
+            level, levels.frames[level].next - 1
+        ].item
+    found.itemsets.flat[at + depth] = node.item
+    found.itemsets.starts[count + 1] = at + depth + 1
+    found.scores[count, UTILITY] = node.support * node.weight
+    found.scores[count, SUPPORT] = node.support
     found.scores[count, FINGERPRINT] = node.fingerprint
 
 
@@ -237,25 +241,18 @@ def _walk(
         # The gain is measured within the pattern without its last two items.
         base_level = max(depth - 1, 0)
         base_place = levels.frames[base_level].next - 1
-        base, base_counts = (
-            levels.nodes[base_level, base_place],
-            levels.counts[base_level, base_place],
-        )
-        nodes, bits, counts = (
-            levels.nodes[depth + 1],
-            levels.bits[depth + 1],
-            levels.counts[depth + 1],
-        )
-        children = signed(0)
-        for later in range(
-            place + 1 if depth else 0, frame.children if depth else len(problem.weights)
-        ):
+        base = levels.nodes[base_level, base_place]
+        base_counts = levels.counts[base_level, base_place]
+        nodes, bits = levels.nodes[depth + 1], levels.bits[depth + 1]
+        counts, children = levels.counts[depth + 1], signed(0)
+        first, stop = (place + 1, frame.children) if depth else (0, len(problem.weights))
+        for later in range(first, stop):
             item, node = levels.nodes[depth, later].item if depth else later, nodes[children]
             _intersect(
                 problem, levels.bits[depth, place], item, node, bits[children], counts[children]
             )
             node.weight = levels.nodes[depth, place].weight + problem.weights[item]
-            work -= bits.shape[1] + 32
+            work -= bits.shape[1] + _WORK_OF_A_NODE
             if not 0 < node.support < base.support:
                 continue
             gain = _gain(base, base_counts, node, counts[children])
@@ -266,11 +263,7 @@ def _walk(
                 _report(levels, depth, node, found, count)
                 gains[count, GAIN] = gain
                 count += 1
-        below.next, below.children, below.stride, below.share = (
-            0,
-            children,
-            1,
-            frame.share / max(children, 1),
-        )
+        below.next, below.children, below.stride = 0, children, 1
+        below.share = frame.share / max(children, 1)
         depth += 1
     return depth, count

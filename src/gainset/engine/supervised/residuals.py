@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.jit import kernel, step, unsigned
+from gainset.engine.runtime.jit import kernel, step, unsigned
 from gainset.model.arrays import Array
 
 BINS = 128

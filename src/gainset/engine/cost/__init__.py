@@ -1,1 +1,0 @@
-"""The exact search for low-cost itemsets. Costs are held as negative values."""

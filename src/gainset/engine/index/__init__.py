@@ -1,0 +1,1 @@
+"""The TMKU paper's tree of stored itemsets."""

@@ -1,0 +1,1 @@
+"""What a search ranks by. Each objective fills in the walk's hooks."""

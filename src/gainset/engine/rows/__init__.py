@@ -1,0 +1,1 @@
+"""Kernels over whole transactions: numbering, finding, scoring and cutting them."""

@@ -1,0 +1,141 @@
+"""Scores given itemsets on any transactions. An item numbered -1 is in no transaction."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gainset.engine.rows.postings import Part, Postings
+from gainset.engine.runtime.jit import kernel, step, unsigned
+from gainset.engine.runtime.scheduler import in_turns
+from gainset.model.arrays import Array
+from gainset.model.ragged import Ragged
+
+_LONGEST_STROLL = 8  # Nearer than this, stepping beats halving.
+
+
+class Scores(NamedTuple):
+    utility: Array
+    support: Array
+    largest: Array  # The utility in the best transaction.
+    by_entry: Array  # Each item's part of the utility.
+
+    def combined(self, other: "Scores") -> "Scores":
+        """Of two parts of the data together."""
+        return Scores(
+            self.utility + other.utility,
+            self.support + other.support,
+            np.maximum(self.largest, other.largest),
+            self.by_entry + other.by_entry,
+        )
+
+
+def score_itemsets(part: Part, itemsets: Ragged) -> Scores:
+    count, rows = itemsets.size, part.rows
+    scores = Scores._make(
+        np.zeros(size, np.int64) for size in (count, count, count, len(itemsets.flat))
+    )
+    cursors = np.empty(itemsets.lengths.max(initial=0), np.int64)
+    worth = (rows.values, rows.row_weights(), rows.row_bases())
+    in_turns(_score, count, "Scoring", itemsets, part.postings, *worth, cursors, scores)
+    return scores
+
+
+def count_reach(part: Part, itemsets: Ragged) -> Array:
+    """For each itemset, the transactions that hold any of its items."""
+    reach, seen = np.zeros(itemsets.size, np.int64), np.full(part.rows.size, -1)
+    holders, weights = part.postings.rows, part.rows.row_weights()
+    in_turns(_count_reach, itemsets.size, "Scoring", itemsets, holders, weights, seen, reach)
+    return reach
+
+
+@step
+def first_at_least(rows: Array, at: int, stop: int, row: int) -> int:
+    """The first place from `at` on that has this row or a later one; or `stop`."""
+    leap = _LONGEST_STROLL
+    while at + leap < stop and rows[unsigned(at + leap)] < row:
+        at += leap
+        leap *= 2
+    while leap > _LONGEST_STROLL:
+        leap //= 2
+        if at + leap < stop and rows[unsigned(at + leap)] < row:
+            at += leap
+    while at < stop and rows[unsigned(at)] < row:
+        at += 1
+    return at
+
+
+@step
+def begin_holders(items: Array, holders: Ragged, cursors: Array) -> tuple[int, int]:
+    """Set a cursor for each item, and return the places of the rarest one's rows."""
+    start, stop = 0, len(holders.flat)
+    for place in range(len(items)):
+        if items[place] < 0:
+            return 0, 0
+        first, end = holders.starts[items[place]], holders.starts[items[place] + 1]
+        cursors[place] = first
+        if end - first <= stop - start:
+            start, stop = first, end
+    return start, stop
+
+
+@step
+def all_hold(items: Array, holders: Ragged, cursors: Array, row: int) -> bool:
+    """Move the cursors on to this row, and say whether it has every item."""
+    for place in range(len(items)):
+        stop = holders.starts[items[place] + 1]
+        at = cursors[place] = first_at_least(holders.flat, cursors[place], stop, row)
+        if at == stop or holders.flat[unsigned(at)] != row:
+            return False
+    return True
+
+
+@kernel
+def _score(
+    itemset: int,
+    work: int,
+    itemsets: Ragged,
+    postings: Postings,
+    values: Array,
+    weights: Array,
+    bases: Array,
+    cursors: Array,
+    out: Scores,
+) -> int:
+    while itemset < len(out.utility) and work > 0:
+        first = itemsets.starts[itemset]
+        items = itemsets.flat[first : itemsets.starts[itemset + 1]]
+        start, stop = begin_holders(items, postings.rows, cursors)
+        for row in postings.rows.flat[start:stop]:
+            if all_hold(items, postings.rows, cursors, row):
+                utility = bases[row]
+                for place in range(len(items)):
+                    value = values[postings.entries[cursors[place]]]
+                    out.by_entry[first + place] += value
+                    utility += value
+                out.utility[itemset] += utility
+                out.support[itemset] += weights[row]
+                out.largest[itemset] = max(out.largest[itemset], utility)
+        work -= (stop - start + 1) * len(items)
+        itemset += 1
+    return itemset
+
+
+@kernel
+def _count_reach(
+    itemset: int,
+    work: int,
+    itemsets: Ragged,
+    holders: Ragged,
+    weights: Array,
+    seen: Array,
+    out: Array,
+) -> int:
+    while itemset < len(out) and work > 0:
+        for item in itemsets.flat[itemsets.starts[itemset] : itemsets.starts[itemset + 1]]:
+            if item >= 0:
+                for row in holders.flat[holders.starts[item] : holders.starts[item + 1]]:
+                    out[itemset] += weights[row] * (seen[row] != itemset)
+                    seen[row] = itemset
+                work -= holders.starts[item + 1] - holders.starts[item]
+        itemset += 1
+    return itemset

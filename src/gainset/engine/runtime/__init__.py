@@ -1,0 +1,1 @@
+"""How kernels are compiled, and how a search shares its work between threads."""

@@ -1,0 +1,116 @@
+"""Itemsets in flat arrays, as searches hand them over, and their fixed order."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gainset.engine.runtime.jit import kernel, step, unsigned
+from gainset.model.arrays import Array, starts_from
+from gainset.model.ragged import Ragged
+
+UTILITY, SUPPORT, COST = range(3)
+LARGEST_BATCH = 1 << 16
+
+
+class Batch(NamedTuple):
+    """Itemsets with ascending items. `scores` has a row each: utility, support, maybe more."""
+
+    itemsets: Ragged
+    scores: Array
+
+    @property
+    def size(self) -> int:
+        return len(self.scores)
+
+    def head(self, count: int) -> "Batch":
+        return Batch(self.itemsets.head(count), self.scores[:count])
+
+    def copy(self) -> "Batch":
+        starts, items = self.itemsets
+        return Batch(Ragged(starts.copy(), items.copy()), self.scores.copy())
+
+    def take(self, rows: Array) -> "Batch":
+        """As `Ragged.take`, without its array of entries, which is twice the size of the answer."""
+        starts = starts_from(self.itemsets.lengths[rows])
+        items = np.empty(starts[-1], np.int32)
+        _gather(self.itemsets, rows, items)
+        return Batch(Ragged(starts, items), self.scores.take(rows, axis=0))
+
+    def order(self, merit: Array) -> Array:
+        """Row numbers by higher merit, then fewer items, then lower items."""
+        rows = np.argsort(merit)[::-1].copy()
+        ranked = merit[rows]
+        _order_ties(*self.itemsets, rows, ranked[1:] == ranked[:-1], np.empty_like(rows))
+        return rows
+
+
+def empty_batch(rows: int = 0, items: int = 0, scores: int = 2) -> Batch:
+    itemsets = Ragged(np.zeros(rows + 1, np.int64), np.empty(items, np.int32))
+    return Batch(itemsets, np.empty((rows, scores), np.int64))
+
+
+def join(parts: list[Batch]) -> Batch:
+    """One batch of all the parts. The list is emptied on the way, to free their memory."""
+    if len(parts) == 1:
+        return parts.pop()
+    row, entry = sum(part.size for part in parts), sum(len(part.itemsets.flat) for part in parts)
+    whole = empty_batch(row, entry, parts[0].scores.shape[1])
+    while parts:
+        (starts, items), scores = parts.pop()
+        row, entry = row - len(scores), entry - len(items)
+        whole.itemsets.starts[row : row + len(starts)] = starts + entry
+        whole.itemsets.flat[entry : entry + len(items)] = items
+        whole.scores[row : row + len(scores)] = scores
+    return whole
+
+
+@kernel
+def _gather(itemsets: Ragged, rows: Array, out: Array) -> None:
+    at = 0
+    for row in rows:
+        for entry in range(itemsets.starts[row], itemsets.starts[row + 1]):
+            out[unsigned(at)] = itemsets.flat[unsigned(entry)]
+            at += 1
+
+
+@step
+def _precedes(starts: Array, items: Array, one: int, other: int) -> bool:
+    length, other_length = starts[one + 1] - starts[one], starts[other + 1] - starts[other]
+    if length != other_length:
+        return bool(length < other_length)
+    for offset in range(length):
+        item, other_item = items[starts[one] + offset], items[starts[other] + offset]
+        if item != other_item:
+            return bool(item < other_item)
+    return False
+
+
+@step
+def _merge_sort(starts: Array, items: Array, rows: Array, spare: Array) -> None:
+    count, width = len(rows), 1
+    while width < count:
+        for low in range(0, count - width, 2 * width):
+            middle, high = low + width, min(low + 2 * width, count)
+            left, right = low, middle
+            for at in range(low, high):
+                if left == middle or (
+                    right < high and _precedes(starts, items, rows[right], rows[left])
+                ):
+                    spare[at] = rows[right]
+                    right += 1
+                else:
+                    spare[at] = rows[left]
+                    left += 1
+            for at in range(low, high):
+                rows[at] = spare[at]
+        width *= 2
+
+
+@kernel
+def _order_ties(starts: Array, items: Array, rows: Array, ties_next: Array, spare: Array) -> None:
+    first = 0
+    for last in range(len(rows)):
+        if last == len(ties_next) or not ties_next[last]:
+            if last > first:
+                _merge_sort(starts, items, rows[first : last + 1], spare)
+            first = last + 1

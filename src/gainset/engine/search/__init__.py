@@ -1,0 +1,1 @@
+"""The one walk over the tree of projected transactions, and what collects its finds."""

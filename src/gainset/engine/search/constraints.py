@@ -1,0 +1,115 @@
+"""What an itemset must meet, whatever it is ranked by: from the user's options to the walk's tests.
+
+Every search, seed and sample asks `may_grow` and `accepts`, so a test added there holds in all.
+"""
+
+import math
+import numbers
+from typing import NamedTuple
+
+import numpy as np
+
+from gainset.engine.runtime.jit import step
+from gainset.model.amounts import exact
+from gainset.model.arrays import Array
+from gainset.model.catalog import Catalog
+from gainset.model.errors import InputError, whole_number
+from gainset.model.keywords import Number
+from gainset.model.messages import Option, Setting, counted
+from gainset.model.query import Query, as_labels
+from gainset.model.transactions import MAX_ITEMS_PER_TRANSACTION
+
+NO_ITEMS = np.empty(0, np.int32)
+
+
+class Constraints(NamedTuple):
+    """In item numbers and counts. Kernels are compiled for these types, so give exactly those."""
+
+    target: Array = NO_ITEMS
+    excluded: Array = NO_ITEMS
+    min_length: int = 1
+    max_length: int = MAX_ITEMS_PER_TRANSACTION
+    min_support: int = 1
+    closed: bool = False
+
+    @classmethod
+    def of(cls, query: Query, catalog: Catalog, transactions: int) -> "Constraints":
+        target = catalog.find(as_labels(query.target), Option("target"))
+        excluded = catalog.find(as_labels(query.exclude), Option("exclude"), several=True)
+        if len(both := np.intersect1d(target, excluded)):
+            raise InputError(
+                f"{catalog.shown[both[0]]!r} is both a target and excluded. Choose one."
+            )
+        min_length, max_length = _lengths(query, len(target))
+        return cls(
+            target=target,
+            excluded=excluded,
+            min_length=min_length,
+            max_length=max_length,
+            min_support=support_count(query.min_support, transactions, Option("min_support")),
+            closed=bool(query.closed),
+        )
+
+    def phrases(self, catalog: Catalog) -> list[str]:
+        """For a result's title."""
+        phrases = []
+        if len(self.target):
+            phrases.append("with " + " and ".join(catalog.shown[self.target]))
+        if len(self.excluded):
+            phrases.append("without " + " or ".join(dict.fromkeys(catalog.shown[self.excluded])))
+        if self.min_length == self.max_length:
+            phrases.append(f"of {counted(self.max_length, 'item')}")
+        elif self.max_length < MAX_ITEMS_PER_TRANSACTION:
+            phrases.append(f"of {self.min_length} to {self.max_length} items")
+        elif self.min_length > 1:
+            phrases.append(f"of at least {self.min_length} items")
+        if self.min_support > 1:
+            phrases.append(f"in at least {self.min_support:,} transactions")
+        if self.closed:
+            phrases.append("closed")
+        return phrases
+
+    def for_sample(self, one_in: int) -> "Constraints":
+        """The same, for a part of the transactions. What a sample finds is checked on all."""
+        return self._replace(min_support=math.ceil(self.min_support / one_in))
+
+
+@step
+def may_grow(constraints: Constraints, support: int) -> bool:
+    """False if neither this itemset nor any larger one can qualify. This prunes the search."""
+    return support >= constraints.min_support
+
+
+@step
+def accepts(constraints: Constraints, length: int, support: int) -> bool:
+    """Whether this very itemset qualifies. Larger ones are searched either way."""
+    fits = constraints.min_length <= length <= constraints.max_length
+    return fits and may_grow(constraints, support)
+
+
+def _lengths(query: Query, targets: int) -> tuple[int, int]:
+    least = 1 if query.min_length is None else whole_number(query.min_length, Option("min_length"))
+    if query.max_length is None:
+        return least, MAX_ITEMS_PER_TRANSACTION
+    most = whole_number(query.max_length, Option("max_length"))
+    if most < max(least, targets):
+        other = Setting(min_length=least) if most < least else "the number of targets"
+        raise InputError(Setting(max_length=most), " is less than ", other, ". Raise it.")
+    return least, most
+
+
+def support_count(value: Number | None, transactions: int, option: Option) -> int:
+    """A count (5), or a share of the transactions (0.05 or "5%"), rounded up."""
+    if value is None:
+        return 1
+    text = str(value).strip()
+    number = exact(text.removesuffix("%"), option)
+    if text.endswith("%") and 0 <= number <= 100:
+        return max(math.ceil(number * transactions / 100), 1)
+    if isinstance(value, numbers.Integral) or text.isdigit():
+        return max(whole_number(int(number), option, 0), 1)
+    if 0 <= number < 1:
+        return max(math.ceil(number * transactions), 1)
+    if number == 1:
+        raise InputError(option, f" of {text} could mean one transaction or all. Write 1 or 100%.")
+    raise InputError(option, f" must be a count (5) or a share (0.05 or 5%), not {text}.")

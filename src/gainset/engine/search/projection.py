@@ -1,0 +1,197 @@
+"""Writes a child's own rows, with only the columns that can still matter."""
+
+from typing import Any
+
+from gainset.engine.runtime.jit import bit_count, lowest_bit, scrambled, signed, step, unsigned
+from gainset.engine.runtime.sorting import sort_pairs
+from gainset.engine.search.constraints import Constraints
+from gainset.engine.search.occurrences import look_ahead
+from gainset.engine.search.structures import WORD, Arena, Scratch
+from gainset.model.arrays import Array
+
+PASSENGER_KEY, FREE_KEY = -1, 2**63 - 1
+_WORK_OF_A_COLUMN = 8  # In entries visited.
+_MOST_BITS_TO_SHIFT = 40  # No table is larger, and a longer shift could overflow.
+
+
+@step
+def begin_node(own: Arena, frames: Array, columns: int, state: Any) -> bool:
+    """Place the child on top of the arena, and say whether it is sure to fit."""
+    above, frame = frames[state.depth], frames[state.depth + 1]
+    stacked = state.depth > 0
+    frame.rows = frame.first_row = above.rows * stacked
+    frame.entries, frame.occurrences = above.entries * stacked, above.occurrences * stacked
+    frame.first_column = above.columns * stacked
+    frame.columns, frame.length = frame.first_column + columns, state.length
+    return bool(
+        frame.rows + state.rows <= len(own.rows)
+        and frame.entries + state.scanned <= len(own.entries)
+        and frame.columns <= len(own.columns)
+        and frame.occurrences + state.scanned <= len(own.occurrences)
+    )
+
+
+@step
+def project(
+    parent: Arena,
+    own: Arena,
+    frames: Array,
+    passengers: int,
+    branches: int,
+    constraints: Constraints,
+    scratch: Scratch,
+    state: Any,
+) -> None:
+    """Write the child's rows, with the columns that `pairs` names."""
+    frame = frames[state.depth + 1]
+    old = parent.columns[frames[state.depth].first_column :]
+    _rename_columns(old, own.columns[frame.first_column : frame.columns], scratch)
+    branch = old[state.column]
+    if frame.columns - frame.first_column <= WORD:
+        _copy_narrow_rows(
+            parent, branch, own, frame, passengers, branches, constraints, scratch, state
+        )
+    else:
+        _copy_wide_rows(
+            parent, branch, own, frame, passengers, branches, constraints, scratch, state
+        )
+    state.work -= 2 * state.scanned + _WORK_OF_A_COLUMN * (frame.columns - frame.first_column)
+
+
+@step
+def _rename_columns(old: Array, new: Array, scratch: Scratch) -> None:
+    """Number columns by ascending key, so that the promising ones have little after them."""
+    sort_pairs(scratch.pairs, len(new))
+    for number in range(len(new)):
+        column = scratch.pairs[number].index
+        scratch.tallies[column].renamed = number
+        new[number].item = old[column].item
+        new[number].bound = new[number].stop = 0
+
+
+@step
+def _write_entries(entries: Array, at: int, mask: int, offset: int, values: Array) -> int:
+    while mask:
+        column = unsigned(offset + lowest_bit(mask))
+        entry = entries[unsigned(at)]
+        entry.column, entry.value = column, values[column + unsigned(1)]
+        at += 1
+        mask &= mask - 1
+    return at
+
+
+@step
+def _copy_narrow_rows(
+    parent: Arena,
+    branch: Any,
+    arena: Arena,
+    frame: Any,
+    passengers: int,
+    branches: int,
+    constraints: Constraints,
+    scratch: Scratch,
+    state: Any,
+) -> None:
+    """With at most 64 columns a row is a bit mask, which sorts it and finds its equals."""
+    entries, values, table = parent.entries, scratch.values, scratch.table
+    size = 4
+    while size < 2 * state.rows and size < (2 << min(branches, _MOST_BITS_TO_SHIFT)):
+        size *= 2
+    for at in range(size):
+        table[at].mask = 0
+    passenger_bits = (1 << passengers) - 1
+    branch_bits = ((2 << (passengers + branches - 1)) - 1) & ~passenger_bits
+    rows, end, needed = frame.rows, frame.entries, constraints.min_length - state.length
+
+    for at in range(signed(branch.start), signed(branch.stop)):
+        look_ahead(parent, at, signed(branch.stop))
+        occurrence = parent.occurrences[at]
+        row = parent.rows[occurrence.row]
+        start, stop = signed(occurrence.entry) + 1, signed(row.stop)
+        if stop - start < needed:
+            continue
+        mask = 0
+        for entry in range(signed(row.start) if passengers else start, stop):
+            column = scratch.tallies[entries[unsigned(entry)].column].renamed
+            values[unsigned(column + 1)] = entries[unsigned(entry)].value
+            mask |= signed(column >= 0) << (column & 63)
+        if not mask & branch_bits:
+            continue
+
+        key = mask & ~passenger_bits
+        place = scrambled(key) & (size - 1)
+        while table[place].mask != 0 and table[place].mask != key:
+            place = (place + 1) & (size - 1)
+        slot, base = table[place], row.base + entries[occurrence.entry].value
+        if slot.mask == 0:
+            slot.mask, slot.passengers, slot.row = key, mask & passenger_bits, rows
+            new = arena.rows[rows]
+            new.start, new.weight, new.base, new.outcome = end, row.weight, base, row.outcome
+            new.stop = end = _write_entries(arena.entries, end, mask, signed(0), values)
+            rows += 1
+            continue
+
+        twin = arena.rows[slot.row]
+        twin.weight += row.weight
+        twin.base += base
+        twin.outcome += row.outcome
+        first = signed(twin.stop) - bit_count(key)
+        for entry in range(first, signed(twin.stop)):
+            target = arena.entries[unsigned(entry)]
+            target.value += values[unsigned(signed(target.column) + 1)]
+        if slot.passengers & ~mask:
+            # A merged row keeps the passengers that all its transactions share.
+            slot.passengers &= mask
+            twin.start = first = first - bit_count(slot.passengers)
+            _write_entries(arena.entries, first, slot.passengers, signed(0), values)
+    frame.rows, frame.entries = rows, end
+
+
+@step
+def _copy_wide_rows(
+    parent: Arena,
+    branch: Any,
+    arena: Arena,
+    frame: Any,
+    passengers: int,
+    branches: int,
+    constraints: Constraints,
+    scratch: Scratch,
+    state: Any,
+) -> None:
+    """Wide rows are seldom equal, so none are merged. Two levels of bits sort them."""
+    entries, values, words, summary = parent.entries, scratch.values, scratch.words, scratch.summary
+    groups = (frame.columns - frame.first_column) // (WORD * WORD) + 1
+    rows, end, needed = frame.rows, frame.entries, constraints.min_length - state.length
+
+    for at in range(signed(branch.start), signed(branch.stop)):
+        look_ahead(parent, at, signed(branch.stop))
+        occurrence = parent.occurrences[at]
+        row = parent.rows[occurrence.row]
+        start, stop = signed(occurrence.entry) + 1, signed(row.stop)
+        if stop - start < needed:
+            continue
+        branches_on = False
+        for entry in range(signed(row.start) if passengers else start, stop):
+            column = scratch.tallies[entries[unsigned(entry)].column].renamed
+            if column >= 0:
+                values[column + 1] = entries[unsigned(entry)].value
+                words[column >> 6] |= 1 << (column & 63)
+                summary[column >> 12] |= 1 << ((column >> 6) & 63)
+                branches_on |= passengers <= column < passengers + branches
+        first = end
+        for group in range(groups):
+            in_use, summary[group] = summary[group], 0
+            while in_use:
+                word = group * WORD + lowest_bit(in_use)
+                end = _write_entries(arena.entries, end, words[word], word * WORD, values)
+                words[word] = 0
+                in_use &= in_use - 1
+        if branches_on:
+            new = arena.rows[rows]
+            new.start, new.stop, new.weight, new.outcome = first, end, row.weight, row.outcome
+            new.base = row.base + entries[occurrence.entry].value
+            rows += 1
+        else:
+            end = first
+    frame.rows, frame.entries = rows, end

@@ -1,0 +1,1 @@
+"""SPMF's lines, parsed and spelt."""

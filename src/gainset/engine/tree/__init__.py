@@ -1,1 +1,0 @@
-"""The tree of projected transactions that the utility and cost searches both walk."""

@@ -1,1 +1,0 @@
-"""The exact search for high-utility itemsets. docs/architecture.md explains it."""

@@ -1,1 +1,0 @@
-"""Bytes to the model and back."""

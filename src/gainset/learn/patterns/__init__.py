@@ -1,0 +1,1 @@
+"""Patterns that predict a label."""

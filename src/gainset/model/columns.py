@@ -1,0 +1,67 @@
+"""What a result says of each of its columns. Terminals, files, charts and pages all ask here."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+
+
+class Format(Enum):
+    ITEMS = auto()  # Labels, shown by name.
+    AMOUNT = auto()  # Exact, at the data's scale.
+    COUNT = auto()
+    NUMBER = auto()
+    SHARE = auto()  # 0.25 is 25%.
+    CHANGE = auto()  # A share with its sign.
+    WEIGHT = auto()  # A number with its sign.
+    ID = auto()  # As the data spells it.
+    TEXT = auto()
+    TIME = auto()
+    FLAG = auto()
+
+
+_TYPES: dict[Format, type] = {
+    Format.ITEMS: tuple,
+    Format.COUNT: int,
+    Format.ID: object,
+    Format.TEXT: str,
+    Format.TIME: datetime,
+    Format.FLAG: bool,
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    format: Format
+    meaning: str
+    listed: bool = False  # Each cell is a list of such values.
+    shown: bool = True  # False if it tells a person nothing new. Files have it all the same.
+    names: str = ""  # For items: the column that holds their names.
+    spmf_tag: str = ""
+
+    @property
+    def type(self) -> type:
+        """Of a cell in Python. Whole amounts, and times that count periods, come as `int`."""
+        return tuple if self.listed else _TYPES.get(self.format, float)
+
+    @property
+    def heading(self) -> str:
+        return self.name.replace("_", " ")
+
+    @property
+    def is_text(self) -> bool:
+        return self.listed or self.format in (Format.ITEMS, Format.TEXT, Format.ID, Format.FLAG)
+
+
+ITEMS = Column("items", Format.ITEMS, "The items that are bought together.", names="names")
+UTILITY = Column(
+    "utility",
+    Format.AMOUNT,
+    "What these items made in the transactions that hold all of them.",
+    spmf_tag="UTIL",
+)
+SUPPORT = Column("support", Format.COUNT, "How many transactions hold them all.", spmf_tag="SUP")
+TRANSACTION = Column("transaction", Format.ID, "The order, invoice or basket.")
+TIME = Column("time", Format.TIME, "When it took place.")
+PERIOD = Column("time", Format.TIME, "When the period starts.")
+PERIOD_UTILITY = Column("utility", Format.NUMBER, "What was made in the period.")

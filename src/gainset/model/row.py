@@ -1,0 +1,56 @@
+"""One row of a result."""
+
+from typing import Any
+
+from gainset.model.keywords import Label
+
+
+class Row:
+    """A cell for each of the result's columns: `row.utility`, or `row["utility"]`.
+
+    The usual columns are declared here, for editors and type checkers. A row has only those of its
+    result.
+
+    >>> row = gainset.top_k([{"tea": 4, "mug": 6}], 1)[0]
+    >>> row
+    Row(items=('mug', 'tea'), names=('mug', 'tea'), utility=10, support=1)
+    >>> row.utility == row["utility"]
+    True
+    """
+
+    items: tuple[Label, ...]
+    names: tuple[Label, ...]
+    utility: float
+    support: int
+    gain: float
+    covered: float
+    lift: float
+    bond: float
+    all_confidence: float
+    antecedent: tuple[Label, ...]
+    consequent: tuple[Label, ...]
+    confidence: float
+    average_utility: float
+    average_cost: float
+    last_window: float
+    change: float
+    status: str
+    method: str
+    found: float
+    captured: float
+    weight: float
+    cluster: int
+    size: int
+    share: float
+
+    def __init__(self, cells: dict[str, Any]) -> None:
+        vars(self).update(cells)
+
+    def __getitem__(self, column: str) -> Any:
+        return vars(self)[column]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Row) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        return f"Row({', '.join(f'{name}={cell!r}' for name, cell in vars(self).items())})"

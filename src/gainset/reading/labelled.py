@@ -1,0 +1,170 @@
+"""Tables with a row for each case, for the classifier."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from gainset.model.catalog import PLAIN_INTEGER
+from gainset.model.errors import InputError
+from gainset.model.keywords import PathLike
+from gainset.model.messages import counted
+from gainset.reading.options import given
+from gainset.reading.sources import open_file
+from gainset.reading.tables.cells import MISSING, is_numeric, numbers_of, tidy
+from gainset.reading.tables.grids import Grid, looks_like_data, simplified
+from gainset.reading.tables.opening import grid_of_file
+
+_FEWEST_TO_JUDGE = 20
+_MOST_CLASSES = 50
+_ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
+
+
+def open_table(source: PathLike, options: Mapping[str, Any], by_position: bool) -> Grid:
+    """Where columns are meant by position, a first row that looks like data is data."""
+    options = given(options)
+    file = open_file(source, options.get("input_format"), options.get("encoding"))
+    grid = grid_of_file(file, options)
+    if (
+        by_position
+        and grid.has_header
+        and file.format != "parquet"
+        and (looks_like_data(grid.headers) or _recurs(grid))
+    ):
+        return grid_of_file(file, options | {"no_header": True})
+    return grid
+
+
+def _recurs(grid: Grid) -> bool:
+    """Whether most of the supposed headers are among their own columns' values."""
+    recurring = [column.name in column.cast(pl.String).str.strip_chars() for column in grid.sample]
+    return 2 * sum(recurring) > len(recurring)
+
+
+def typed(
+    grid: Grid, columns: Sequence[str], numeric: Mapping[str, bool], decimal: str | None
+) -> pl.DataFrame:
+    """These columns without blank rows. One that is not in `numeric` is what it mostly holds."""
+    whole = grid.load(grid.headers, None)
+    frame, filled = (
+        pl.DataFrame(
+            [
+                whole[name] if numeric.get(name) is False else times_as_numbers(whole[name])
+                for name in columns
+            ]
+        ),
+        pl.any_horizontal(
+            tidy(column).is_not_null() for column in whole if not column.dtype.is_nested()
+        ),
+    )
+    numbers = [column for column in frame if numeric.get(column.name, _is_mostly_numeric(column))]
+    try:
+        parsed = zip(numbers, numbers_of(numbers, grid, decimal), strict=True)
+    except InputError as error:
+        remedy = "name the column in --ignore or --categorical"
+        raise InputError(str(error).replace("choose another column", remedy)) from None
+    return (
+        frame.with_columns(tidy(column).cast(pl.String) for column in frame)
+        .with_columns(
+            pl.Series(column.name, values, pl.Float64).set(pl.Series(blank), None)
+            for column, (values, blank) in parsed
+        )
+        .filter(filled)
+    )
+
+
+def times_as_numbers(column: pl.Series) -> pl.Series:
+    """A date is a number like 20240601, with the time of day as a fraction. A duration is days."""
+    if column.dtype == pl.String and column.count() and column.str.contains(_ISO_DATE).all():
+        moments = (
+            (column.str.replace("T", " ") + " 00:00")
+            .str.slice(0, 16)
+            .str.to_datetime("%F %R", strict=False)
+        )
+        column = moments if moments.count() == column.count() else column
+    if column.dtype == pl.Duration:
+        return column.dt.total_seconds() / 86_400
+    if column.dtype not in (pl.Date, pl.Datetime):
+        return column
+    when = column.cast(pl.Datetime).dt if column.dtype == pl.Date else column.dt
+    return when.to_string("%Y%m%d").cast(pl.Int64) + (when.hour() + when.minute() / 60) / 24
+
+
+def _is_mostly_numeric(column: pl.Series) -> bool:
+    """One stray word must not turn numbers into levels in silence, so it is left to be an error."""
+    if is_numeric(column):
+        return True
+    text = column.drop_nulls().cast(pl.String).str.strip_chars()
+    text = text.filter(~text.str.to_lowercase().is_in(MISSING))
+    return text.n_unique() > _FEWEST_TO_JUDGE and text.str.contains(
+        r"^[-+]?[\d.,]+$"
+    ).sum() > 0.95 * len(text)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    features: pl.DataFrame
+    labels: pl.Series
+    summary: tuple[str, ...]
+
+
+def read_labelled(
+    source: PathLike,
+    label: str,
+    ignore: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    **options: Any,
+) -> Labelled:
+    grid = open_table(source, options, by_position=bool(re.fullmatch(r"-?\d+", label)))
+    label = grid.find(label, "label")
+    ignored, levels = (
+        [grid.find(c, option) for c in columns]
+        for option, columns in (("ignore", ignore), ("categorical", categorical))
+    )
+    columns = [header for header in grid.headers if header == label or header not in ignored]
+    frame = typed(grid, columns, dict.fromkeys([label, *levels], False), options.get("decimal"))
+
+    notes = [
+        *grid.notes,
+        *["There is no header, so columns go by position."] * (not grid.has_header),
+    ]
+    if unlabelled := frame[label].null_count():
+        notes.append(f"Left out: {counted(unlabelled, 'row')} with no label.")
+    frame = frame.filter(frame[label].is_not_null())
+    labels = frame.drop_in_place(label)
+    if all(map(PLAIN_INTEGER.fullmatch, labels.unique())):
+        labels = labels.cast(pl.Int64)
+    if labels.n_unique() > _MOST_CLASSES:
+        raise InputError(
+            f"--label: {label!r} has {labels.n_unique():,} values, and the limit is "
+            f"{_MOST_CLASSES} classes. Choose another column."
+        )
+    if identifiers := [
+        column.name for column in frame if column.name not in levels and _is_identifier(column)
+    ]:
+        notes.append(f"Left out as identifiers: {', '.join(identifiers)}.")
+    frame = frame[[name for name in frame.columns if name not in identifiers]]
+    if frame.is_empty():
+        raise InputError(
+            f"{grid.source} has no rows, or no columns beside the label, to learn from. "
+            f"{' '.join(notes)}"
+        )
+    size = f"{counted(len(frame), 'row')}, {counted(frame.width, 'column')}"
+    return Labelled(frame, labels, (f"{size} in {grid.source}; label = {label}", *notes))
+
+
+def _is_identifier(column: pl.Series) -> bool:
+    known = column.drop_nulls()
+    if len(known) < _FEWEST_TO_JUDGE:
+        return False
+    if column.dtype == pl.String:
+        return known.n_unique() > len(known) / 2
+    if known.n_unique() < len(known) or (known != known.round()).any():
+        return False
+    is_date = known.is_between(19000101, 21001231).all()
+    counts_rows = not is_date and (known.sort().diff() == 1).sum() > 0.9 * len(known)
+    return counts_rows or bool(
+        re.search("(id|no|nr|number|code|key|index)$", simplified(column.name))
+    )

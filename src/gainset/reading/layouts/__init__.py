@@ -1,0 +1,1 @@
+"""The ways in which a table or a text can hold baskets."""

@@ -1,0 +1,1 @@
+"""Rows, columns and cells, before a column has a meaning."""

@@ -1,0 +1,1 @@
+"""SPMF's algorithm names, parameters and configuration file."""

@@ -1,0 +1,70 @@
+"""Solves the problem that one of SPMF's names stands for, with its parameters and its lines."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from gainset.mining.low_cost import low_cost
+from gainset.mining.utility import high_utility, top_k
+from gainset.model.amounts import exact, share
+from gainset.model.errors import LARGEST_COUNT, InputError
+from gainset.model.transactions import Transactions
+from gainset.reading.reader import read
+from gainset.results import Itemsets
+from gainset.spmf.algorithms import PROBLEMS, Problem, algorithm_named
+from gainset.writing.files import check_output, whole_file
+from gainset.writing.spmf_lines import write_spmf
+
+_QUESTIONS: dict[str, Callable[..., Itemsets]] = {
+    "top_k": top_k,
+    "high_utility": partial(high_utility, max_results=LARGEST_COUNT),
+    "low_cost": partial(low_cost, max_results=LARGEST_COUNT),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    problem: Problem
+    source: str
+    output: str
+    options: dict[str, Any]
+
+    @classmethod
+    def of(cls, algorithm: str, arguments: Sequence[str]) -> "Job":
+        name = algorithm_named(algorithm)
+        problem = PROBLEMS[name]
+        if len(arguments) != 2 + len(problem.parameters):
+            usage = " ".join(problem.parameters).upper()
+            raise InputError(f"Run it as: gainset run {name} IN OUT {usage}")
+        source, output, *texts = arguments
+        check_output(output, [source])
+        pairs = zip(problem.parameters, texts, strict=True)
+        return cls(problem, source, output, {key: _parameter(key, text) for key, text in pairs})
+
+    def read(self) -> Transactions:
+        return read(self.source, input_format="spmf")
+
+    def solve(self, data: Transactions) -> Itemsets:
+        result = _QUESTIONS[self.problem.question](data, **self.options, **self.problem.fixed)
+        if "max_cost" in self.options:
+            from gainset.spmf.order import in_search_order
+
+            result = in_search_order(result, data.item_supports)
+        return replace(result, overall=replace(result.overall, advisor=None))
+
+    def write(self, result: Itemsets) -> None:
+        with whole_file(self.output) as stream:
+            write_spmf(result, stream, self.problem.fields, by_name=True)
+
+
+def _parameter(key: str, text: str) -> Any:
+    """In SPMF a support is always a share, so that 1 means every transaction."""
+    if key == "min_support":
+        return "100%" if share(text, key.upper()) == 1 else text
+    number = exact(text, key.upper())
+    if key in ("k", "min_length", "max_length"):
+        if number.denominator != 1:
+            raise InputError(f"{key.upper()} must be a whole number, not {text}.")
+        return max(int(number), 1) if key == "min_length" else int(number)
+    return text

@@ -1,0 +1,74 @@
+"""Writes a file whole or not at all."""
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from gainset.model.errors import InputError, check_choice
+from gainset.model.keywords import PathLike
+from gainset.model.messages import Option
+from gainset.reading.sources import files_of
+
+
+def check_output(output: PathLike | None, inputs: Iterable[PathLike | None]) -> None:
+    path = Path(output or "-").expanduser()
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {output}: its folder does not exist.")
+    if path.is_file() and any(
+        path.samefile(file) for source in inputs if source for file in files_of(source)
+    ):
+        raise InputError(
+            f"{output} is also an input, and would be lost. Choose another name for the output."
+        )
+
+
+def format_of(
+    path: PathLike | None, chosen: str | None, by_extension: Mapping[str, str], default: str
+) -> str:
+    formats = list(dict.fromkeys(by_extension.values()))
+    if chosen is not None:
+        check_choice(chosen, "format", formats)
+    if chosen or path in (None, "-"):
+        return chosen or default
+    if (extension := Path(path or "").suffix.lower()) not in by_extension:
+        raise InputError(
+            f"Cannot tell a format from the name {str(path)!r}. "
+            f"End it in {', '.join(by_extension)}, or give ",
+            Option("format"),
+            ".",
+        )
+    return by_extension[extension]
+
+
+@contextmanager
+def whole_file(path: PathLike | None) -> Iterator[BinaryIO]:
+    """A stream that becomes the file only if the block ends well. "-" is standard output."""
+    if path is None or path == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    target = Path(path).expanduser()
+    try:
+        if target.exists() and not target.is_file():  # A pipe or a device cannot be replaced.
+            with target.open("wb") as stream:
+                yield stream
+            return
+        target = target.resolve()
+        draft = target.with_name(f".gainset-{secrets.token_hex(6)}.part")
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror or error}.") from None

@@ -1,0 +1,166 @@
+"""What every result promises, whatever the question."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+from brute import B
+
+import gainset
+from gainset import InputError, PatternIndex
+from gainset.engine.rows.numbering import merge_repeats
+
+
+@pytest.fixture
+def dated(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = [
+        (day, item, 5, f"2024-{1 + day // 28:02}-{1 + day % 28:02}")
+        for day in range(140)
+        for item in "ab"
+    ]
+    pl.DataFrame(lines, ["order", "item", "value", "date"], orient="row").write_csv("o.csv")
+    return "o.csv"
+
+
+def index_of(path):
+    return PatternIndex.build(path, size=3)
+
+
+TABLES = {
+    "top": gainset.top_k,
+    "slice": lambda path: gainset.top_k(path)[:1],
+    "bundles": gainset.bundles,
+    "info": gainset.info,
+    "rules": gainset.rules,
+    "measures": lambda path: gainset.measures(gainset.top_k(path)),
+    "scored elsewhere": lambda path: gainset.score(gainset.top_k(path), B),
+    "scored here": lambda path: gainset.score(gainset.top_k(B), path),
+    "parts": lambda path: gainset.explain(path, "a").details["parts"],
+    "transactions": lambda path: gainset.explain(path, "a").details["transactions"],
+    "history": lambda path: gainset.explain(path, "a").history,
+    "clusters": gainset.clusters,
+    "assignments": lambda path: gainset.clusters(path).assignments,
+    "trends": lambda path: gainset.clusters(path).history,
+    "forecast": gainset.forecast,
+    "windows": lambda path: gainset.backtest(path).details["windows"],
+    "reshaped": lambda path: gainset.top_k(gainset.reshape_static(path)),
+    "atoms": lambda path: gainset.ItemsetDictionary().fit(path).itemsets_,
+    "codes": lambda path: gainset.ItemsetDictionary().fit(path).encode(path),
+    "index": lambda path: index_of(path).query(1),
+}
+each_table = pytest.mark.parametrize("make", TABLES.values(), ids=TABLES)
+
+
+@each_table
+def test_nothing_replaces_the_file_that_it_came_from(make, dated, tmp_path, monkeypatch):
+    table, before = make(dated), Path(dated).read_bytes()
+    monkeypatch.chdir("/")
+    with pytest.raises(InputError, match="also an input"):
+        table.write(tmp_path / dated)
+    assert (tmp_path / dated).read_bytes() == before
+
+
+def test_nor_does_an_index_or_a_conversion(dated):
+    index_of(dated).save("index")
+    for replace in (
+        lambda: index_of(dated).save(dated),
+        lambda: PatternIndex.load("index").query().write("index", "csv"),
+        lambda: gainset.convert(dated, dated),
+    ):
+        with pytest.raises(InputError, match="also an input"):
+            replace()
+    assert gainset.convert(dated, "o.parquet") == []
+
+
+@each_table
+def test_columns_are_as_declared_when_pickled_or_empty(make, dated):
+    table = make(dated)
+    again = pickle.loads(pickle.dumps(table))
+    assert (repr(again), again.summary) == (repr(table), table.summary)
+    assert table[:0].to_polars().schema == table.to_polars().schema
+    assert table[:0].to_pandas().dtypes.equals(table.to_pandas().dtypes)
+    for column in table.columns:
+        assert column.meaning.endswith((".", ","))
+        assert len(table[column.name]) == len(table)
+        allowed = (float, int) if column.type is float else column.type
+        assert all(isinstance(row[column.name], allowed) for row in table)
+
+
+def test_a_scanned_result_pickles(tmp_path):
+    gainset.convert(B, tmp_path / "x.parquet")
+    again = pickle.loads(pickle.dumps(gainset.top_k(tmp_path / "x.parquet", 3, target="jam")))
+    assert gainset.measures(again)[0].bond == pytest.approx(2 / 3)
+
+
+def test_a_column_by_name():
+    result = gainset.top_k(gainset.read(B, names={"mug": "Mug"}), 2)
+    assert result["utility"].tolist() == [24, 20]
+    assert result["names"].tolist() == [("Mug",), ("Mug", "tea")]
+    assert result[result["support"] < 3][0].items == ("mug", "tea")
+    with pytest.raises(KeyError, match="Did you mean 'support'"):
+        result["suport"]
+
+
+def test_a_slice_keeps_warnings_but_not_totals():
+    bundles = gainset.bundles(B)
+    assert ("add up to 34" in bundles.notes[0], bundles[:1].notes) == (True, ())
+    ties = gainset.top_k([["a"], ["b"], ["c"]], 2)
+    assert (ties.tie_cut, ties[:5].tie_cut, ties[:1].tie_cut) == (True, True, False)
+    assert gainset.high_utility(B, 1, max_results=3)[:1].notes[0].startswith("Incomplete")
+
+
+def test_scoring_elsewhere_keeps_the_warning(cli, shop, file):
+    other = file("invoice,item,value\n1,mug,7\n")
+    run = cli("mine", shop, "--min-utility", 1, "--max-results", 2, "--score-on", other)
+    assert (run.status, "raise --max-results" in run.err) == (3, True)
+
+
+def test_an_option_is_honoured_or_refused(cli, shop):
+    for ask in (
+        lambda: PatternIndex.build(B, min_utility=1, closed=True),
+        lambda: gainset.low_cost(B, closed=True),
+        lambda: gainset.bundles(B, closed=True),
+        lambda: PatternIndex.build(B, size=3).query(threads=2),
+    ):
+        with pytest.raises(TypeError, match=r"closed|threads"):
+            ask()
+    with pytest.raises(InputError, match="`target` chooses itemsets"):
+        gainset.rules(B, gainset.top_k(B), target="tea")
+    assert "-k takes one value" in cli("top", shop, "-k", 1, "-k", 2).err
+
+
+def test_errors_speak_to_their_reader_and_leave_users_text_alone(cli, shop):
+    with pytest.raises(InputError) as raised:
+        gainset.top_k(B, target="--k {k}")
+    again = pickle.loads(pickle.dumps(raised.value))
+    assert str(again).startswith("`target`: there is no item '--k {k}'. `gainset.info`")
+    assert (
+        "--target: there is no item '`k`'. `gainset info`"
+        in cli("top", shop, "--target", "`k`").err
+    )
+
+
+def test_a_class_name_does_not_choose_a_format(tmp_path):
+    sizes = np.arange(90) % 30
+    for classes in (["no_change", "up", "share"], ["Yes", "yes", "no"]):
+        model = gainset.PatternClassifier().fit(sizes[:, None], np.array(classes)[sizes // 10])
+        assert "%" not in str(model)
+        model.itemsets_.write(tmp_path / "model.xlsx")
+        rows = list(openpyxl.load_workbook(tmp_path / "model.xlsx").active.values)
+        assert len(rows) == 1 + len(model.itemsets_) > 1
+        assert {f"weight_{name}" for name in classes} < set(rows[0])
+
+
+def test_the_command_reads_its_input_once(cli, tmp_path, monkeypatch):
+    gainset.convert(B, "x.parquet")
+    reads = []
+    monkeypatch.setattr(
+        "gainset.reading.layouts.assembly.merge_repeats",
+        lambda *given: reads.append(1) or merge_repeats(*given),
+    )
+    assert cli("top", "x.parquet", "--target", "jam", "--measures").status == 0
+    assert len(reads) == 1

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 import time
+import timeit
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +53,13 @@ def timed(
         result = job(*values, **keywords)
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds), result
+
+
+def in_turn(*jobs: Callable[[], Any], runs: int = 7) -> list[tuple[float, Any]]:
+    """As `timed`, for jobs that take turns, so that a slow spell of the machine falls on all."""
+    results = [job() for job in jobs]
+    seconds = [[timeit.timeit(job, "gc.enable()", number=1) for job in jobs] for _ in range(runs)]
+    return list(zip(map(statistics.median, zip(*seconds, strict=True)), results, strict=True))
 
 
 @dataclass

@@ -1,16 +1,25 @@
 """Reading order lines beside Polars' own read and group-by; and bundles beside reading."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import polars as pl
-from harness import SCRATCH, arguments, process, row, table, timed
+from harness import SCRATCH, arguments, in_turn, process, row, table, timed
 
 import gainset
 from gainset.mining.hints import near_copies
 
-GROCERY = ["basket_id", "product_id", "sales_value", "transaction_timestamp"]
-RETAIL = ["InvoiceNo", "StockCode", "Description", "Quantity", "UnitPrice", "InvoiceDate"]
+GROCERY = ["basket_id", "product_id", "sales_value", "transaction_timestamp", "household_id"]
+RETAIL = [
+    "InvoiceNo",
+    "StockCode",
+    "Description",
+    "Quantity",
+    "UnitPrice",
+    "InvoiceDate",
+    "CustomerID",
+]
 
 
 def polars_alone(path: Path) -> pl.DataFrame:
@@ -18,10 +27,12 @@ def polars_alone(path: Path) -> pl.DataFrame:
         lines = (pl.read_parquet if path.suffix == ".parquet" else pl.read_csv)(
             path, columns=GROCERY
         )
-        return lines.group_by(GROCERY[:2]).agg(pl.col(GROCERY[2]).sum(), pl.col(GROCERY[3]).first())
+        return lines.group_by(GROCERY[:2]).agg(
+            pl.col(GROCERY[2]).sum(), pl.col(GROCERY[3:]).first()
+        )
     lines = pl.read_csv(path, columns=RETAIL, schema_overrides={"InvoiceNo": pl.String})
     value = (pl.col("Quantity") * pl.col("UnitPrice")).sum()
-    return lines.group_by(RETAIL[:2]).agg(value, pl.col("Description", "InvoiceDate").first())
+    return lines.group_by(RETAIL[:2]).agg(value, pl.col("Description", *RETAIL[-2:]).first())
 
 
 def main() -> None:
@@ -34,9 +45,8 @@ def main() -> None:
 
     table("File", "Ours, s", "Polars, s", "Ratio", "Our peak MB")
     for path in (retail, SCRATCH / "grocery.csv", grocery, SCRATCH / "grocery_times_10.parquet"):
-        (ours, data), (theirs, groups) = (
-            timed(gainset.read, path, runs=3),
-            timed(polars_alone, path, runs=3),
+        (ours, data), (theirs, groups) = in_turn(
+            partial(gainset.read, path), partial(polars_alone, path)
         )
         assert len(data.values) == len(groups)
         memory = process(

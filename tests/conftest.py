@@ -1,5 +1,6 @@
 import csv
 import json
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +10,23 @@ from gainset.cli.main import main
 from gainset.engine.runtime import scheduler
 
 ROOT = Path(__file__).parent.parent
+INPUTS = ROOT / "tests" / "inputs"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the real data in ../shared is absent"
 )
+
+
+def advice(outcome):
+    """The options that an error offers, each as arguments."""
+    assert outcome.status == 2
+    offered = [shlex.split(line) for line in outcome.err.splitlines() if line.startswith("  --")]
+    assert offered, outcome.err
+    return offered
+
+
+def figures(data):
+    return len(data), len(data.catalog), data.total_utility
 
 
 def expected_rows(name):

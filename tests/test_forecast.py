@@ -156,7 +156,9 @@ def test_changing_the_future_changes_no_forecast():
     future = sales(168, boom=lambda _: 50, fade=lambda _: 9).filter(pl.col("date") >= cut)
     changed = pl.concat([shifting(140), future.with_columns(pl.col("value") * 1000)])
     one, other = (
-        gainset.backtest(lines, "4w", k=2).details["windows"].to_polars()
+        gainset.backtest(gainset.read(lines, utility="value"), "4w", k=2)
+        .details["windows"]
+        .to_polars()
         for lines in (shifting(), changed)
     )
     earlier = pl.col("time") < cut
@@ -164,7 +166,8 @@ def test_changing_the_future_changes_no_forecast():
     assert one.filter(earlier).equals(other.filter(earlier))
     assert other.filter(~earlier)["captured"].max() < 0.2  # Nothing foresaw the boom.
     forecasts = [
-        gainset.forecast(gainset.read(lines, until="2024-05-19")) for lines in (shifting(), changed)
+        gainset.forecast(gainset.read(lines, utility="value", until="2024-05-19"))
+        for lines in (shifting(), changed)
     ]
     assert list(forecasts[0]) == list(forecasts[1])
 

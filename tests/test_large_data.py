@@ -45,7 +45,7 @@ def folder(tmp_path_factory):
     folder, random = tmp_path_factory.mktemp("lines"), np.random.default_rng(0)
     for part in range(3):
         codes = (14 * random.random(220) ** 2).astype(int).tolist()
-        pl.DataFrame(
+        lines = pl.DataFrame(
             {
                 "order": [f"A{n}{' ' * part}" for n in random.integers(0, 130, 220)],
                 "sku": pl.Series([f"{code}{'x' * (code == 13)}" for code in codes]).scatter(
@@ -53,9 +53,11 @@ def folder(tmp_path_factory):
                 ),
                 "description": [f"Item {code}{'!' * (part == 0)}" for code in codes],
                 "value": random.integers(-1, 4, 220) / [1, 2, 4][part],
-                "shop": ["north", "south", "south"][part],
+                "region": ["north", "south", "south"][part],
             }
-        ).write_parquet(folder / f"{part}.parquet")
+        )
+        lines[7, "description"] = None
+        lines.write_parquet(folder / f"{part}.parquet")
     return folder
 
 
@@ -90,7 +92,7 @@ QUESTIONS = [
 
 
 @pytest.mark.parametrize("question", QUESTIONS[1:])
-@pytest.mark.parametrize("options", [{}, {"where": "shop=north", "returns": "drop"}])
+@pytest.mark.parametrize("options", [{}, {"where": "region=north", "returns": "drop"}])
 def test_a_targeted_scan_gives_the_answer_of_the_whole(folder, question, options):
     question = (
         {"target": 1}
@@ -109,7 +111,7 @@ def test_a_targeted_scan_gives_the_answer_of_the_whole(folder, question, options
 def test_a_targeted_scan_names_mistakes(cli, folder):
     assert "Only the transactions with the target" in cli("top", folder, "--target", 5).err
     assert "Did you mean 'Item 5'" in cli("top", folder, "--target", "Itme 5").err
-    assert "Did you mean 'north'" in cli("top", folder, "--target", 5, "--where", "shop=nort").err
+    assert "Did you mean 'north'" in cli("top", folder, "--target", 5, "--where", "region=nort").err
 
 
 def test_a_cluster_agrees_with_brute_force(client):
@@ -151,13 +153,13 @@ def test_partitions_give_the_local_rows(client, folder, small_parts, question):
 
 
 def test_partitions_take_reading_options_and_name_mistakes(client, folder, small_parts, tmp_path):
-    options = {"where": "shop=south", "returns": "drop"}
+    options = {"where": "region=south", "returns": "drop"}
     assert same(
         top_k(gainset.scan(folder, **options), client=client),
         top_k(gainset.read(folder, **options)),
     )
     with pytest.raises(InputError, match="no line has 'west'"):
-        top_k(gainset.scan(folder, where="shop=west"), client=client)
+        top_k(gainset.scan(folder, where="region=west"), client=client)
     with pytest.raises(InputError, match=r"lines\.parquet, row 2, column 'value'"):
         top_k(two_files(tmp_path, {}, {"value": [1.0, np.inf, 2.0]}), client=client)
 
@@ -261,7 +263,9 @@ def two_files(folder, first, second):
         {"order": [1, 1, 2], "item": ["a", "b", "a"], "value": [1, 2, 3]},
         {"order": [2, 3, 3], "item": ["c", "b", "c"], "value": [4, 5, 6]},
     )
-    for name, usual, changes in zip(("shop=01", "shop=A2"), lines, (first, second), strict=True):
+    for name, usual, changes in zip(
+        ("region=01", "region=A2"), lines, (first, second), strict=True
+    ):
         (folder / name).mkdir()
         pl.DataFrame(usual | changes).write_parquet(folder / name / "lines.parquet")
     return folder
@@ -270,7 +274,7 @@ def two_files(folder, first, second):
 @pytest.mark.parametrize(
     ("first", "second", "options", "target"),
     [
-        ({}, {}, {"where": "shop=01"}, "a"),
+        ({}, {}, {"where": "region=01"}, "a"),
         ({"order": np.int32([1, 1, 2])}, {"value": [4.5, 5.0, 6.0]}, {}, "a"),
         (
             {"order": [1.0, 1.0, 2.0], "item": [1.0, 2.0, 1.0]},
@@ -282,7 +286,7 @@ def two_files(folder, first, second):
         (
             {"item": ["5", "9", "10"], "order": [1, 1, 1]},
             {"item": ["5", "POST", "9"]},
-            {"where": "shop=01"},
+            {"where": "region=01"},
             5,
         ),
     ],
@@ -308,7 +312,7 @@ def test_a_scanned_result_answers_other_questions_from_the_whole(tmp_path):
 
 
 def test_inputs_are_not_replaced_and_unfinished_files_not_read(cli, client, tmp_path):
-    own = two_files(tmp_path, {}, {}) / "shop=01" / "lines.parquet"
+    own = two_files(tmp_path, {}, {}) / "region=01" / "lines.parquet"
     (tmp_path / "_temporary").mkdir()
     (tmp_path / "_temporary" / "lines.parquet").write_bytes(own.read_bytes())
     assert gainset.read(tmp_path).total_utility == 21

@@ -11,7 +11,6 @@ from conftest import SHARED, expected_rows, needs_shared
 import gainset
 from gainset import InputError, low_cost
 from gainset.engine.objectives.cost import merits
-from gainset.model.ragged import Ragged
 
 # The example in SPMF's documentation.
 EXAMPLE = (
@@ -173,7 +172,7 @@ def test_the_cases_that_isolate_spmfs_faults(cli, tmp_path):
             "out",
             *re.search(r"minutil(.*)_maxcost(.*)_minsup(.*)\.input", path.name).groups(),
         )
-        assert lines_of(tmp_path / "out") == Ragged.of(
+        assert lines_of(tmp_path / "out") == lines_of(
             path.with_name(path.name.replace("input", "correct"))
         )
 

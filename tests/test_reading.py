@@ -54,11 +54,16 @@ def test_csv_as_people_save_it(file, content):
     assert (data.baskets(), data.ids.tolist()) == (BASKETS, ["007", "8"])
 
 
+def test_spellings_of_one_item_are_one(file):
+    assert read(file("order,item\n1.0,7.0\n2.0,\n")).baskets() == [{7: 1}]
+    assert read(file("order,item\n1,green tea\n1,green\u00a0tea\n")).baskets() == [{"green tea": 2}]
+
+
 def test_no_header(file):
     path = file(CLEAN.split("\n", 1)[1])
     assert read(path, no_header=True).baskets() == BASKETS
     assert read(path, no_header=True, transaction=1, item=2, utility=-2).total_utility == 4
-    with pytest.raises(InputError, match="--no-header"):
+    with pytest.raises(InputError, match="no_header=True"):
         read(path)
 
 
@@ -117,13 +122,13 @@ def test_the_code_is_the_item_and_its_commonest_name_is_shown(file):
         ("order,item,value\n1,a,2\n\n1,b,x\n", {}, "line 4, column 'value': 'x' is not a number"),
         ("order,item,value\n1,a,2\n1,b,c,3\n", {}, "line 3: there are more cells"),
         ('order,item,value\n1,"a,2\n1,b,3\n', {}, "line 2: a quote is not closed"),
-        ("order;item;value\n1;a;1.234\n", {}, "--decimal point or --decimal comma"),
+        ("order;item;value\n1;a;1.234\n", {}, "--decimal point\n  --decimal comma"),
         ("order,item,value\n1,a,$1\n1,b,€1\n", {}, "one currency"),
         ("order,item,value\n1,a,4e18\n2,a,4e18\n", {}, "larger unit"),
         ("order,item,value\n5.36E+11,a,1\n", {}, "cut this id"),
         ("order,item,Sales,Profit\n1,a,2,3\n", {}, "--utility Sales\n  --utility Profit"),
-        ("order,item,Menge,price\n1,a,2,3\n", {}, "--quantity Menge"),
-        ("order,item,Betrag\n1,a,2\n", {}, "--utility Betrag\n  --count"),
+        ("order,item,pcs,price\n1,a,2,3\n", {}, "--quantity pcs"),
+        ("order,item,worth\n1,a,2\n", {}, "--utility worth\n  --count"),
         (CLEAN, {"item": "Prodcut"}, "Did you mean 'Product'"),
         (CLEAN, {"where": ["Product=mugg"]}, "Did you mean 'mug'"),
         (CLEAN, {"since": "2024-01-01"}, "--time"),
@@ -182,6 +187,10 @@ def test_a_large_spmf_file_is_read_in_parts(file):
         "tea mug\njam\ntea mug jam\n",
         "tea,mug\njam\ntea, mug,jam\n",
         "tea,mug,\njam,,\ntea,mug,jam\n",
+        "sep=;\ntea;mug\njam\ntea;mug;jam\n",
+        "Sales report\n\ntea,mug\njam\ntea,mug,jam\n",
+        '# Exported today\n"tea,mug",\n  \njam,\n"tea,mug,jam",\n',
+        ",tea,mug,jam\n0,1,1,0\n\n1,0,0,1\n,,,\n2,1,1,1\n",
         "items\ntea mug\njam\ntea mug jam\n",
     ],
 )
@@ -240,7 +249,7 @@ def test_excel(tmp_path):
         "007",
         "2024-03-02T00:00:00",
     )
-    with pytest.raises(InputError, match="--sheet 'March' or --sheet 'April'"):
+    with pytest.raises(InputError, match="sheet='March'\n  sheet='April'\n  sheet='all'"):
         read(tmp_path / "book.xlsx")
 
 
@@ -284,7 +293,7 @@ def test_dates(file, spelling):
 def test_day_or_month_is_asked_only_when_it_matters(file):
     path = dated(file, "01/02/2024", "03/01/2024")
     assert len(read(path)) == 2
-    with pytest.raises(InputError, match="--date-order"):
+    with pytest.raises(InputError, match="date_order="):
         read(path, since="2024-02-01")
     assert read(path, since="2024-02-01", date_order="dmy").ids.tolist() == ["0"]
     assert read(path, since="2024-02-01", date_order="mdy").ids.tolist() == ["1"]
@@ -293,12 +302,6 @@ def test_day_or_month_is_asked_only_when_it_matters(file):
 def test_until_takes_in_its_whole_day(file):
     path = dated(file, "2024-03-01 23:59", "2024-03-02 00:00")
     assert (len(read(path, until="2024-03-01")), len(read(path, until="2024-03"))) == (1, 2)
-
-
-def test_where(file):
-    path = file("order,item,value,land\n1,a,1,UK\n2,a,2,FR\n3,a,4,DE\n4,b,8,DE\n")
-    assert read(path, where=["land=UK", "land=DE", "item=a"]).total_utility == 5
-    assert read(path, where={"land": "FR"}).total_utility == 2
 
 
 def test_returns(file):

@@ -128,7 +128,7 @@ def test_an_option_is_honoured_or_refused(cli, shop):
     ):
         with pytest.raises(TypeError, match=r"closed|threads"):
             ask()
-    with pytest.raises(InputError, match="`target` chooses itemsets"):
+    with pytest.raises(InputError, match="`target` is for finding itemsets"):
         gainset.rules(B, gainset.top_k(B), target="tea")
     assert "-k takes one value" in cli("top", shop, "-k", 1, "-k", 2).err
 
@@ -164,3 +164,16 @@ def test_the_command_reads_its_input_once(cli, tmp_path, monkeypatch):
     )
     assert cli("top", "x.parquet", "--target", "jam", "--measures").status == 0
     assert len(reads) == 1
+
+
+def test_a_part_of_a_scan_is_not_filled_in_from_a_changed_file(tmp_path):
+    path = tmp_path / "lines.parquet"
+    gainset.convert(B, path)
+    found = gainset.top_k(gainset.scan(path), target="jam")
+    gainset.convert(B[:2], path)
+    with pytest.raises(InputError, match="has changed"):
+        gainset.measures(found)
+
+
+def test_a_row_is_a_mapping():
+    assert dict(gainset.top_k(B, 1)[0])["utility"] == gainset.top_k(B, 1)[0].utility

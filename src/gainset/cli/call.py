@@ -14,7 +14,7 @@ from gainset.model.errors import InputError
 from gainset.model.extras import require
 from gainset.model.keywords import arguments_for
 from gainset.model.messages import COMMAND, counted
-from gainset.model.query import Query
+from gainset.model.query import Query, as_labels
 from gainset.reading.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -67,13 +67,21 @@ class Call(dict[str, Any]):
             say(*dataset.origin.summary)
             yield dataset
 
+    def inputs(self) -> list[Any]:
+        given = [path for name in _INPUTS for path in as_labels(self.get(name))]
+        if self.get("sql") is None:
+            return given
+        from gainset.reading.sources.databases import database_file
+
+        return [database_file(str(source)) for source in given]
+
     def check_outputs(self) -> None:
         """Refuse now what would be refused after a long search."""
         from gainset.writing.files import check_output
 
         outputs = [self[name] for name in _OUTPUTS if self.get(name) is not None]
         for output in outputs:
-            check_output(output, [self.get(name) for name in _INPUTS])
+            check_output(output, self.inputs())
         if "output" in self and self["output"] is None:
             outputs.append("-")
         if len({Path(output).resolve() for output in outputs}) < len(outputs):

@@ -32,7 +32,7 @@ def _evidence_options() -> list[click.Option]:
 def _with_evidence(
     result: "gainset.Itemsets", dataset: "Dataset", call: Call
 ) -> "gainset.Itemsets":
-    if call["score_on"]:
+    if call["score_on"] is not None:
         other = Call(call, file=call["score_on"], since=None, until=None)
         result = gainset.score(result, other.read())
     if call["measures"]:
@@ -77,7 +77,7 @@ def explain() -> Command:
         return gainset.explain(call.read(), call["items"])
 
     items = click.Argument(["items"], nargs=-1, required=True, metavar="ITEM...")
-    return question("explain", ask, [*source_parameters("explain"), items])
+    return question("explain", ask, [*source_parameters("explain", several=False), items])
 
 
 def rules() -> Command:

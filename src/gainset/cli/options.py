@@ -103,8 +103,9 @@ def output_options() -> list[click.Option]:
     ]
 
 
-def source_parameters(command: str) -> list[click.Parameter]:
-    return [click.Argument(["file"]), *options_for(command, ReadOptions)]
+def source_parameters(command: str, several: bool = True) -> list[click.Parameter]:
+    files = click.Argument(["file"], nargs=-1 if several else 1, required=True)
+    return [files, *options_for(command, ReadOptions)]
 
 
 def search_parameters(command: str, needed: Sequence[str] = ()) -> list[click.Parameter]:

@@ -17,6 +17,7 @@ from gainset.model.amounts import MAX_TOTAL, Amounts, exact, spell
 from gainset.model.arrays import Array
 from gainset.model.catalog import Catalog
 from gainset.model.columns import Column
+from gainset.model.errors import InputError
 from gainset.model.extras import require
 from gainset.model.keywords import Number
 from gainset.model.messages import Option
@@ -92,6 +93,8 @@ def _on_cluster(source: Source, client: "Client") -> Iterator[Dataset]:
     from gainset.execution.cluster.driver import Cluster
     from gainset.execution.cluster.session import Session
 
+    if not hasattr(client, "submit"):
+        raise InputError(Option("client"), f" must be a Dask client, not {client!r}.")
     scanned = scan(source)
     with Session(client) as session:
         if scanned.lines is None:

@@ -71,6 +71,7 @@ def score(itemsets: Itemsets, data: Source) -> Itemsets:
         >>> row.utility, row["original_utility"]
         (12, 10)
     """
+    _require_itemsets(itemsets)
     data = as_transactions(data)
     data.require_utilities()
     lists, numbers = itemsets.lists, items_in(itemsets.lists, data.catalog)
@@ -81,7 +82,9 @@ def score(itemsets: Itemsets, data: Source) -> Itemsets:
         SUPPORT: scores.support,
     }
     for column, original in itemsets.cells.items():
-        if column.spmf_tag in (UTILITY.spmf_tag, SUPPORT.spmf_tag):
+        if column.format is Format.ITEMS and column.name != ITEMS.name:
+            cells[column] = original
+        elif column.name in (UTILITY.name, SUPPORT.name):
             meaning = f"Its {column.name} in the data where it was found."
             cells[Column(f"original_{column.name}", column.format, meaning)] = original
 
@@ -115,6 +118,7 @@ def measures(itemsets: Itemsets, data: Source | Dataset | None = None) -> Itemse
         >>> gainset.measures(best)[0].bond
         0.5
     """
+    _require_itemsets(itemsets)
     data = itemsets.data if data is None else data
     if data is None:
         raise InputError(
@@ -131,9 +135,13 @@ def measures(itemsets: Itemsets, data: Source | Dataset | None = None) -> Itemse
     with np.errstate(all="ignore"):  # By logarithms, as a long itemset's expected share underflows.
         expected = numbers.sums(np.log(alone / transactions))
         lift = np.exp(np.log(scores.support / transactions) - expected)
+    # A rule has a lift of its own, between its sides.
+    has_lift = any(column.name == LIFT.name and column != LIFT for column in itemsets.columns)
     measured = itemsets.with_cells(
         {
-            LIFT: np.where(np.isfinite(lift), lift, np.nan),
+            replace(LIFT, name="itemset_lift") if has_lift else LIFT: np.where(
+                np.isfinite(lift), lift, np.nan
+            ),
             BOND: ratio(scores.support, reach),
             ALL_CONFIDENCE: ratio(scores.support, np.maximum.reduceat(alone, numbers.starts[:-1])),
             LARGEST_SHARE: ratio(scores.largest, scores.utility),
@@ -141,6 +149,15 @@ def measures(itemsets: Itemsets, data: Source | Dataset | None = None) -> Itemse
         }
     )
     return replace(measured, origin=itemsets.origin.guarding(dataset.origin))
+
+
+def _require_itemsets(itemsets: object) -> None:
+    if not isinstance(itemsets, Itemsets):
+        raise InputError(
+            "Give a result first, such as that of ",
+            Question("top", "top_k"),
+            f"; not a {type(itemsets).__name__}.",
+        )
 
 
 def _item_supports(part: Part) -> Array:

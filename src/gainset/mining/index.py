@@ -218,6 +218,20 @@ class PatternIndex:
                     Setting(**{name: kept}),
                     f". Build another for {wanted}.",
                 )
+        targets, excluded = (
+            np.union1d(asked.target, built.target),
+            np.union1d(asked.excluded, built.excluded),
+        )
+        if (
+            max(limits["min_length"], len(targets)) > limits["max_length"]
+            or np.isin(targets, excluded).any()
+        ):
+            raise InputError(
+                "The index was built with conditions that rule this question out. Build another, "
+                "or use ",
+                Question("top", "top_k"),
+                ".",
+            )
         return replace(
             query,
             target=self.catalog.labels[[*asked.target, *built.target]].tolist(),

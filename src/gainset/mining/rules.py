@@ -24,6 +24,7 @@ from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Option, Setting
 from gainset.model.query import Query
 from gainset.model.ragged import Ragged
+from gainset.model.tables import Overall
 from gainset.model.transactions import MAX_ITEMS_PER_TRANSACTION
 from gainset.reading.reader import Source
 from gainset.results import Itemsets
@@ -88,7 +89,9 @@ def rules(
     if max_consequent is not None:
         most = whole_number(max_consequent, Option("max_consequent"))
     if itemsets is not None and (given := query.given() or ([] if k is None else ["k"])):
-        raise InputError(Option(given[0]), " chooses itemsets, and they are given. Leave it out.")
+        raise InputError(
+            Option(given[0]), " is for finding itemsets, and they are given. Leave it out."
+        )
     with opened(data, client=client) as dataset:
         dataset.require_utilities()
         if itemsets is None:
@@ -141,7 +144,10 @@ def _rules_from(dataset: Dataset, itemsets: Itemsets, least: Fraction, most: int
     order = np.lexsort((-confidence, -utility))
     kept: Array = order[(confident.astype(bool) & (support > 0))[order]]
     found = every[kept]
-    found = replace(found, origin=found.origin.guarding(itemsets.origin))
+    ties = (
+        Overall(itemsets.overall.remarks, itemsets.overall.facts) if itemsets.tie_cut else Overall()
+    )
+    found = replace(found, origin=found.origin.guarding(itemsets.origin), overall=ties)
     if not len(found):
         return found.with_remarks(
             "No rule: it takes an itemset of two items or more, and enough confidence."

@@ -116,7 +116,7 @@ def all_itemsets(dataset: Dataset, query: Query, limit: int, budget: Budget) -> 
     result = _result(dataset, plan, f"All itemsets{dataset.conditions(query)}", found, Overall())
     if not found.full:
         return result
-    higher = result.units[int(len(result) * _SHARE_TO_KEEP)] + 1
+    higher = min(result.units[int(len(result) * _SHARE_TO_KEEP)] + 1, result.units[0])
     stopped = Message(
         f"Incomplete: stopped at the limit of {len(result):,} itemsets, which need not be the "
         "best. Try ",

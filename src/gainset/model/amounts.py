@@ -1,6 +1,6 @@
 """Exact decimal amounts: 64-bit integers at one scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 from fractions import Fraction
 
@@ -46,6 +46,27 @@ class Amounts:
             return Amounts(self.units * other.units, scale, self.rounded or other.rounded)
         product = to_amounts(self.numbers().astype(float) * other.numbers())
         return Amounts(product.units, product.scale, rounded=True)
+
+    def plus(self, other: "Amounts") -> "Amounts":
+        one, other = at_one_scale(self, other)
+        return Amounts(one.units + other.units, one.scale, one.rounded)
+
+    def trimmed(self) -> "Amounts":
+        """At the smallest scale that holds them."""
+        units, scale = self.units, self.scale
+        while scale and not (units % 10).any():
+            units, scale = units // 10, scale - 1
+        return Amounts(units, scale, self.rounded)
+
+
+def at_one_scale(one: Amounts, other: Amounts) -> tuple[Amounts, Amounts]:
+    scale, rounded = max(one.scale, other.scale), one.rounded or other.rounded
+    if (_total(one.numbers()) + _total(other.numbers())) * 10**scale < MAX_TOTAL:
+        units = np.concatenate([own.units * 10 ** (scale - own.scale) for own in (one, other)])
+        both = Amounts(units, scale, rounded)
+    else:
+        both = replace(to_amounts(np.concatenate([one.numbers(), other.numbers()])), rounded=True)
+    return both.take(slice(one.size)), both.take(slice(one.size, None))
 
 
 def _total(numbers: Array) -> float:

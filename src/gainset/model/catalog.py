@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ class Catalog:
     labels: Array  # Integers, or else text.
     names: Array | None = None
     joiner: str = " + "  # Between the items of a set, for a person.
+    absent: frozenset[str] = frozenset()  # Labels and names on lines that were left out.
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -44,7 +45,7 @@ class Catalog:
     def named(self, names: dict[str, str]) -> "Catalog":
         """With these names, by label. An item without one goes by its label."""
         labels = self.texts
-        return Catalog(self.labels, objects(list(map(names.get, labels, self.shown))))
+        return replace(self, names=objects(list(map(names.get, labels, self.shown))))
 
     @cached_property
     def texts(self) -> Array:
@@ -92,10 +93,18 @@ class Catalog:
         return self._by_name.get(name, [])
 
     def find(self, wanted: Iterable[Label], option: Text, several: bool = False) -> Array:
-        """Ascending item numbers. With `several`, a shared name means all that bear it."""
+        """Ascending item numbers. With `several`, a name means all that bear it, even none."""
         items: set[int] = set()
         for label in wanted:
             matches = self.matches(label)
+            if not matches and str(label).strip() in self.absent:
+                if several:
+                    continue
+                raise InputError(
+                    option,
+                    f": {str(label)!r} is on none of the lines that were chosen. Choose more "
+                    f"lines.",
+                )
             if not matches:
                 hint = suggestion(str(label), [*self.texts, *self._by_name])
                 remedy = hint or Message(" ", Question("info"), " lists the leading items.")

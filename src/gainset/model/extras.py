@@ -8,6 +8,10 @@ _EXTRAS = {
     "plot": ("Charts", ["altair", "vl_convert"]),
     "explore": ("The explorer's pages", ["starlette", "uvicorn", "altair", "vl_convert"]),
     "forecast": ("Forecasts", ["statsmodels"]),
+    "sql": (
+        "Databases",
+        ["adbc_driver_manager", "adbc_driver_sqlite", "adbc_driver_postgresql", "duckdb"],
+    ),
     "dask": ("Searches on a cluster", ["distributed"]),
 }
 

@@ -1,6 +1,7 @@
 """What a long job may use, and the one way in which it tells how far it is."""
 
 import math
+import numbers
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -42,8 +43,8 @@ class Budget:
     def __init__(
         self, threads: int | None = None, time_limit: float | None = None, task: str = "Searching"
     ) -> None:
-        if time_limit is not None and not time_limit > 0:
-            raise InputError(Option("time_limit"), f" must be above 0 seconds, not {time_limit}.")
+        if time_limit is not None and not (isinstance(time_limit, numbers.Real) and time_limit > 0):
+            raise InputError(Option("time_limit"), f" must be above 0 seconds, not {time_limit!r}.")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.threads = (
             (cores or 1)

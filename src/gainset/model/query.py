@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gainset.model.keywords import Items, Label, Number, arguments_for, declared
+from gainset.model.errors import InputError
+from gainset.model.keywords import Items, Label, Number, arguments_for, declared, keywords_of
+from gainset.model.messages import Option
 
 WHICH, RESOURCES = "Which itemsets", "Resources"
 
@@ -50,6 +52,11 @@ class Query:
     def __post_init__(self) -> None:
         # A generator would be empty the second time that it is read.
         vars(self).update(target=as_labels(self.target), exclude=as_labels(self.exclude))
+        for name, keyword in keywords_of(self).items():
+            if not keyword.metavar and getattr(self, name) not in (True, False, None):
+                raise InputError(
+                    Option(name), f" must be True or False, not {getattr(self, name)!r}."
+                )
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "Query":

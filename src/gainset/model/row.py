@@ -49,6 +49,10 @@ class Row:
     def __getitem__(self, column: str) -> Any:
         return vars(self)[column]
 
+    def keys(self) -> list[str]:
+        """The columns' names, so that `dict(row)` works."""
+        return list(vars(self))
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Row) and vars(self) == vars(other)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -54,6 +54,22 @@ class Totals:
     scale: int
 
 
+class Customers(NamedTuple):
+    numbers: Array  # By transaction: a place among the labels, or -1 if the buyer is unknown.
+    labels: Array
+
+
+def period_remarks(times: Array | None) -> list[str]:
+    known = np.empty(0) if times is None else times[times.view(np.int64) != BLANK_TIME]
+    if not len(known):
+        return []
+    first, last = (
+        time.astype("M8[D]") if known.dtype.kind == "M" else time
+        for time in (known.min(), known.max())
+    )
+    return [f"Period: {first} to {last}."]
+
+
 def size_remark(transactions: int, items: int, source: str) -> str:
     return f"{counted(transactions, 'transaction')}, {counted(items, 'item')} in {source}"
 
@@ -87,6 +103,7 @@ class Transactions:
     times: Array | None = None  # Dates, or the whole numbers of an SPMF file.
     outcomes: Array | None = None  # One amount a transaction: SPMF's middle field, or the result
     holds_costs: bool = False  # that was reached, if the values are costs.
+    customers: Customers | None = None
     classes: Array | None = None  # A label for each transaction.
     source: str = "the data"
     paths: tuple[Path, ...] = ()
@@ -117,10 +134,10 @@ class Transactions:
             self._derived[make] = make(self)
         return cast(Derived, self._derived[make])
 
-    @property
+    @cached_property
     def origin(self) -> Origin:
         size = size_remark(len(self), len(self.catalog), self.source)
-        return Origin((size, *self.remarks), self.paths)
+        return Origin((size, *self.remarks, *period_remarks(self.times)), self.paths)
 
     @property
     def summary(self) -> tuple[str, ...]:
@@ -177,12 +194,15 @@ class Transactions:
             ids=self.id_of(rows),
             times=None if self.times is None else self.times[rows],
             outcomes=None if self.outcomes is None else self.outcomes[rows],
+            customers=self.customers
+            and self.customers._replace(numbers=self.customers.numbers[rows]),
+            whole=None,
             classes=None if self.classes is None else self.classes[rows],
         )
 
     def keep_entries(self, keep: Array) -> "Transactions":
         """The same transactions with only the marked entries."""
-        return replace(self, items=self.items.keep(keep), values=self.values[keep])
+        return replace(self, items=self.items.keep(keep), values=self.values[keep], whole=None)
 
     def with_remarks(self, *remarks: Text) -> "Transactions":
         return replace(self, remarks=self.remarks + remarks)

@@ -10,30 +10,30 @@ import polars as pl
 from gainset.model.catalog import PLAIN_INTEGER
 from gainset.model.errors import InputError
 from gainset.model.keywords import PathLike
-from gainset.model.messages import counted
+from gainset.model.messages import PYTHON, Message, Option, counted
+from gainset.reading.opening import grid_of_files, parquet_of
 from gainset.reading.options import given
-from gainset.reading.sources import open_file
-from gainset.reading.tables.cells import MISSING, is_numeric, numbers_of, tidy
+from gainset.reading.sources.locating import locate
+from gainset.reading.tables.cells import tidy
 from gainset.reading.tables.grids import Grid, looks_like_data, simplified
-from gainset.reading.tables.opening import grid_of_file
+from gainset.reading.tables.numbers import MISSING, is_numeric, numbers_of
 
 _FEWEST_TO_JUDGE = 20
 _MOST_CLASSES = 50
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
 
 
-def open_table(source: PathLike, options: Mapping[str, Any], by_position: bool) -> Grid:
+def open_cases(source: PathLike, options: Mapping[str, Any], by_position: bool) -> Grid:
     """Where columns are meant by position, a first row that looks like data is data."""
     options = given(options)
-    file = open_file(source, options.get("input_format"), options.get("encoding"))
-    grid = grid_of_file(file, options)
-    if (
-        by_position
-        and grid.has_header
-        and file.format != "parquet"
-        and (looks_like_data(grid.headers) or _recurs(grid))
-    ):
-        return grid_of_file(file, options | {"no_header": True})
+    located = locate([source], options.get("input_format"))
+    if located.is_parquet and "sheet" not in options:
+        return parquet_of(located).grid()
+    files = located.files(options)
+    grid = grid_of_files(located.name, files, options, only_tables=True)
+    may_lack_one = by_position and grid.has_header and files[0].format not in ("parquet", "json")
+    if may_lack_one and (looks_like_data(grid.headers) or _recurs(grid)):
+        return grid_of_files(located.name, files, options | {"no_header": True}, only_tables=True)
     return grid
 
 
@@ -60,16 +60,13 @@ def typed(
         ),
     )
     numbers = [column for column in frame if numeric.get(column.name, _is_mostly_numeric(column))]
-    try:
-        parsed = zip(numbers, numbers_of(numbers, grid, decimal), strict=True)
-    except InputError as error:
-        remedy = "name the column in --ignore or --categorical"
-        raise InputError(str(error).replace("choose another column", remedy)) from None
+    remedy = Message("name the column in ", Option("ignore"), " or ", Option("categorical"))
+    parsed = zip(numbers, numbers_of(numbers, grid, decimal, remedy), strict=True)
     return (
         frame.with_columns(tidy(column).cast(pl.String) for column in frame)
         .with_columns(
-            pl.Series(column.name, values, pl.Float64).set(pl.Series(blank), None)
-            for column, (values, blank) in parsed
+            pl.Series(column.name, values / 10**scale, pl.Float64).set(pl.Series(blank), None)
+            for column, (values, blank, scale) in parsed
         )
         .filter(filled)
     )
@@ -117,7 +114,7 @@ def read_labelled(
     categorical: Sequence[str] = (),
     **options: Any,
 ) -> Labelled:
-    grid = open_table(source, options, by_position=bool(re.fullmatch(r"-?\d+", label)))
+    grid = open_cases(source, options, by_position=bool(re.fullmatch(r"-?\d+", label)))
     label = grid.find(label, "label")
     ignored, levels = (
         [grid.find(c, option) for c in columns]
@@ -126,10 +123,9 @@ def read_labelled(
     columns = [header for header in grid.headers if header == label or header not in ignored]
     frame = typed(grid, columns, dict.fromkeys([label, *levels], False), options.get("decimal"))
 
-    notes = [
-        *grid.notes,
-        *["There is no header, so columns go by position."] * (not grid.has_header),
-    ]
+    notes = list(map(PYTHON.word, grid.notes))
+    if not grid.has_header:
+        notes.append("There is no header, so columns go by position.")
     if unlabelled := frame[label].null_count():
         notes.append(f"Left out: {counted(unlabelled, 'row')} with no label.")
     frame = frame.filter(frame[label].is_not_null())
@@ -138,8 +134,9 @@ def read_labelled(
         labels = labels.cast(pl.Int64)
     if labels.n_unique() > _MOST_CLASSES:
         raise InputError(
-            f"--label: {label!r} has {labels.n_unique():,} values, and the limit is "
-            f"{_MOST_CLASSES} classes. Choose another column."
+            Option("label"),
+            f": {label!r} has {labels.n_unique():,} values, and the limit is "
+            f"{_MOST_CLASSES} classes. Choose another column.",
         )
     if identifiers := [
         column.name for column in frame if column.name not in levels and _is_identifier(column)

@@ -2,33 +2,41 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from gainset.model.amounts import Amounts, to_amounts
+from gainset.model.amounts import Amounts
 from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError
-from gainset.model.messages import Option, counted
-from gainset.reading.layouts.roles import headers_like
-from gainset.reading.layouts.spmf import read_names
-from gainset.reading.sources import open_file
-from gainset.reading.tables.cells import is_numeric, labels_of, numbers_of, tidy
-from gainset.reading.tables.delimited import read_delimited
+from gainset.model.messages import Message, Option, Text, counted
+from gainset.reading.guessing.headers import headers_like
+from gainset.reading.layouts.spmf import names_in
+from gainset.reading.opening import grid_of_files, parquet_of
+from gainset.reading.sources.frames import grid_of_frame
+from gainset.reading.sources.locating import locate
+from gainset.reading.tables.cells import labels_of, tidy
 from gainset.reading.tables.grids import Grid, looks_like_data
-from gainset.reading.tables.opening import grid_of_file, grid_of_frame
+from gainset.reading.tables.numbers import is_numeric, numbers_of
 
 
 def _open(table: Any, option: Option) -> Grid:
     if isinstance(table, str | os.PathLike):
-        file = open_file(table)
-        if file.format == "spmf":
-            table = read_names(file.content)
+        located = locate([table])
+        files = [] if located.is_parquet else located.files({})
+        if files and all(file.format in ("spmf", "spmf-plain") for file in files):
+            table = names_in(files)
         else:
-            grid = grid_of_file(file, {})
-            headerless = grid.separator and looks_like_data(grid.headers)
-            return read_delimited(file, has_header=False) if headerless else grid
+            grid = (
+                grid_of_files(located.name, files, {}, only_tables=True)
+                if files
+                else parquet_of(located).grid()
+            )
+            if grid.separator and looks_like_data(grid.headers):
+                return grid_of_files(located.name, files, {"no_header": True}, only_tables=True)
+            return grid
     if isinstance(table, Mapping):
         columns = {"item": list(map(str, table)), "value": list(map(str, table.values()))}
         table = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
@@ -39,15 +47,15 @@ def _open(table: Any, option: Option) -> Grid:
     return frame
 
 
-def _key_and_value(grid: Grid, option: Option, candidates: list[str], remedy: str) -> pl.DataFrame:
+def _key_and_value(grid: Grid, option: Option, candidates: list[str], remedy: Text) -> pl.DataFrame:
     key = (headers_like("code", grid.headers) or grid.headers)[0]
     others = [header for header in grid.headers if header != key]
     candidates = others if len(others) == 1 else [header for header in candidates if header != key]
     if len(candidates) != 1:
         raise InputError(
             option,
-            f": it is not clear which column of {grid.source} to use, among "
-            f"{grid.listing()}. {remedy}",
+            f": it is not clear which column of {grid.source} to use, among {grid.listing()}. ",
+            remedy,
         )
     return grid.load([key, candidates[0]], None)[[key, candidates[0]]]
 
@@ -59,7 +67,7 @@ def named_from(catalog: Catalog, table: Any, column: Any) -> tuple[Catalog, str]
     ]
     candidates = candidates if column is None else [grid.find(column, "name")]
     keys, names = _key_and_value(
-        grid, Option("names"), candidates, "Choose it with --name."
+        grid, Option("names"), candidates, Message("Choose it with ", Option("name"), ".")
     ).get_columns()
     pairs = pl.DataFrame(
         {"key": tidy(keys).cast(pl.String), "name": tidy(names).cast(pl.String)}
@@ -68,25 +76,31 @@ def named_from(catalog: Catalog, table: Any, column: Any) -> tuple[Catalog, str]
     unnamed = sum(label not in by_label for label in catalog.texts)
     if unnamed == len(catalog):
         raise InputError(
-            f"--names: the column {keys.name!r} of {grid.source} holds none of the items. "
-            "Put their codes first."
+            Option("names"),
+            f": the column {keys.name!r} of {grid.source} holds none of the items. "
+            "Put their codes first.",
         )
-    return catalog.named(
-        by_label
-    ), f"Names: from {grid.source}; {counted(unnamed, 'item')} without one."
+    absent = catalog.absent | {by_label[label] for label in catalog.absent if label in by_label}
+    note = f"Names: from {grid.source}; {counted(unnamed, 'item')} without one."
+    return replace(catalog.named(by_label), absent=absent), note
 
 
 def unit_profits(catalog: Catalog, table: Any, decimal: str | None) -> Amounts:
     """The profit of one unit of each item."""
     grid = _open(table, Option("profits"))
-    candidates = headers_like("price", grid.headers) + headers_like("utility", grid.headers)
+    candidates = (
+        headers_like("price", grid.headers)
+        + headers_like("profit", grid.headers)
+        + headers_like("total", grid.headers)
+    )
     candidates = candidates or [
         header for header in grid.headers if is_numeric(grid.sample[header])
     ]
     keys, cells = _key_and_value(
         grid, Option("profits"), candidates, "Keep two: the item and its profit."
     ).get_columns()
-    ((profits, blank),) = numbers_of([cells], grid, decimal)
+    (numbers,) = numbers_of([cells], grid, decimal)
+    profits, blank = numbers.values, numbers.blank
     labels = labels_of(keys, grid)
     items = labels.spread(
         np.array([catalog.number_of(label) for label in labels.distinct], np.int64), -1
@@ -94,13 +108,15 @@ def unit_profits(catalog: Catalog, table: Any, decimal: str | None) -> Amounts:
     rows = np.flatnonzero((items >= 0) & ~blank)
     row_of_item = np.full(len(catalog), -1)
     row_of_item[items[rows]] = rows
-    for row in rows[profits[rows] != profits[row_of_item[items[rows]]]]:
+    if len(differing := rows[profits[rows] != profits[row_of_item[items[rows]]]]):
+        row = differing[0]
         raise grid.error(
             int(row), cells.name, f"{keys[int(row)]!r} has another profit further down. Keep one."
         )
     if len(lacking := catalog.texts[row_of_item < 0]):
         raise InputError(
-            f"--profits: {grid.source} lacks {counted(len(lacking), 'item')}, such as "
-            f"{lacking[0]!r}. Add a line for each."
+            Option("profits"),
+            f": {grid.source} lacks {counted(len(lacking), 'item')}, such as "
+            f"{lacking[0]!r}. Add a line for each.",
         )
-    return to_amounts(profits[row_of_item])
+    return numbers._replace(values=profits[row_of_item]).amounts(np.array(True))

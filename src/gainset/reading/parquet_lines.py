@@ -4,144 +4,192 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
 from gainset.model.catalog import Catalog
-from gainset.model.errors import InputError
 from gainset.model.keywords import Label
-from gainset.model.messages import Option
+from gainset.model.messages import Option, Text
 from gainset.model.transactions import Transactions
-from gainset.reading.layouts.order_lines import (
-    NAME_COUNTS,
-    Lines,
-    commonest_names,
-    no_line_with,
-    transactions_of,
-)
-from gainset.reading.layouts.roles import Roles
+from gainset.reading.guessing.checking import roles_of_lines
+from gainset.reading.guessing.items import Item
+from gainset.reading.guessing.keys import Key
+from gainset.reading.guessing.roles import Roles
+from gainset.reading.layouts.lines import Lines, no_lines, refuse_mixed_currencies
+from gainset.reading.layouts.names import commonest_names
+from gainset.reading.layouts.order_lines import NAME_COUNTS, transactions_of
+from gainset.reading.layouts.recognition import layout_of
+from gainset.reading.opening import parquet_of
 from gainset.reading.reader import absolute, own_options, side_paths, with_names, with_profits
-from gainset.reading.sources import File
-from gainset.reading.tables.cells import tidy
+from gainset.reading.sources.locating import Located
+from gainset.reading.sources.parquet import Parquet
+from gainset.reading.tables.cells import tidy, without_nulls
+from gainset.reading.tables.conditions import Condition
 from gainset.reading.tables.grids import Grid
-from gainset.reading.tables.opening import (
-    parquet_grid,
-    refusing_bad_parquet,
-    scan_parquet,
-    with_schemas,
-)
 
 RUN_LINES = 1_000_000
 
 
-class Run(NamedTuple):
-    """A run of lines. Its transactions may have further lines elsewhere."""
+class Survey(NamedTuple):
+    """What must be known of all lines, though no process holds them all."""
 
-    data: Transactions
-    items: pl.DataFrame  # How many lines have each label and name.
+    names: pl.DataFrame  # How many kept lines have each label and name.
+    absent: frozenset[str]
     left_out: Counter[str]
-    unmatched: set[tuple[str, str]]  # The `where` conditions that no line met.
+    unmet: set[tuple[Condition, str]]
+    currencies: set[str]
+
+    def combined(self, other: "Survey") -> "Survey":
+        return Survey(
+            pl.concat([self.names, other.names]).group_by("label", "name").sum(),
+            self.absent | other.absent,
+            self.left_out + other.left_out,
+            self.unmet & other.unmet,
+            self.currencies | other.currencies,
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class ParquetLines:
-    file: File
+    parquet: Parquet
+    roles: Roles
     options: dict[str, Any]
 
     @classmethod
-    def of(cls, file: File, options: dict[str, Any]) -> "ParquetLines | None":
+    def of(cls, located: Located, options: dict[str, Any]) -> "ParquetLines | None":
         """None if a line's meaning depends on the others, as that of "1.250" or "01/02/24" does."""
-        if options.get("returns") == "net" or "sheet" in options:
+        if options.get("returns") == "net" or options.keys() & {"sheet", "cost"}:
             return None
-        if isinstance(profits := options.get("profits"), str | os.PathLike):
-            options = options | {"profits": Path(profits).expanduser().absolute()}
-        lines = cls(with_schemas(file), options)
-        roles, types = lines.roles(), scan_parquet(lines.file).collect_schema()
-        typed = {
-            "quantity",
-            "price",
-            "utility",
-            *["time"] * bool(options.keys() & {"since", "until"}),
+        tables = {
+            key: options[key]
+            for key in ("profits", "names")
+            if isinstance(options.get(key), str | os.PathLike)
         }
-        kinds = [types[roles[role]] for role in typed & roles.keys()]
-        by_parts = all(kind.is_numeric() or kind.is_temporal() for kind in kinds)
-        return lines if by_parts and not roles.keys() & {"items", "cost"} else None
+        options = options | {
+            key: Path(path).expanduser().absolute() for key, path in tables.items()
+        }
+        parquet = parquet_of(located)
+        grid = parquet.grid(stream=parquet.lazy)
+        layout, columns = layout_of(grid, own_options(options))
+        if layout != "lines" or any(kind.is_nested() for kind in parquet.schema.values()):
+            return None
+        roles = roles_of_lines(grid, own_options(options), *columns)
+        worth, key, item = roles.worth, cast(Key, roles.key), cast(Item, roles.item)
+        typed = [*worth.factors, worth.quantity, worth.discount, key.day]
+        typed += [
+            condition.column for condition in roles.conditions if condition.sign not in ("=", "!=")
+        ]
+        if options.keys() & {"since", "until"}:
+            typed.append(roles.time)
+        kinds = [parquet.schema[column] for column in typed if column]
+        is_typed = all(kind.is_numeric() or kind.is_temporal() for kind in kinds)
+        return (
+            cls(parquet, roles, options)
+            if is_typed and not (item.name_stands_in or roles.first_line_only)
+            else None
+        )
 
     @property
     def paths(self) -> tuple[Path, ...]:
-        return absolute([*self.file.paths, *side_paths(self.options)])
-
-    def roles(self, grid: Grid | None = None) -> Roles:
-        return Roles(grid or parquet_grid(self.file), own_options(self.options))
+        files = [file for file in self.parquet.files if isinstance(file, Path)]
+        return absolute([*files, *side_paths(self.options)])
 
     def runs(self) -> Iterator[tuple["ParquetLines", int, int]]:
         """Each run of lines as its file, its first line, and how many it has."""
-        for path in self.file.paths:
-            one = replace(self.file, name=str(path), paths=(path.absolute(),))
-            with refusing_bad_parquet(one):
-                rows = scan_parquet(one).select(pl.len()).collect().item()
+        for file in self.parquet.files:
+            one = self.parquet.only(file)
+            rows = one.collect(one.lazy().select(pl.len())).item()
             for first in range(0, rows, RUN_LINES):
-                yield replace(self, file=one), first, min(RUN_LINES, rows - first)
+                yield replace(self, parquet=one), first, min(RUN_LINES, rows - first)
 
-    def read_run(self, first: int, count: int) -> Run:
-        grid = parquet_grid(self.file, lambda lines: lines.slice(first, count))
-        return self._part(replace(grid, place=lambda row: f"row {first + row + 1}"))
+    def read_run(self, first: int, count: int) -> tuple[Transactions, Survey]:
+        """Its transactions may have further lines elsewhere."""
+        return self._read(
+            self.parquet.grid(
+                lambda lines: lines.slice(first, count), place=lambda row: f"row {first + row + 1}"
+            )
+        )
 
-    def _part(self, grid: Grid) -> Run:
-        lines = Lines(grid, self.roles(grid), self.options, whole=False)
-        data = with_profits(transactions_of(lines), self.options)
+    def _read(self, grid: Grid) -> tuple[Transactions, Survey]:
+        lines = Lines(grid, self.roles, self.options, whole=False)
+        data, names = transactions_of(lines)
         unnamed = pl.DataFrame(
             {"label": data.catalog.texts.tolist(), "name": None, "len": 0}, NAME_COUNTS
         )
-        return Run(data, pl.concat([unnamed, lines.name_counts]), lines.left_out, lines.unmatched)
+        survey = Survey(
+            pl.concat([unnamed, names]),
+            data.catalog.absent,
+            lines.left_out,
+            lines.unmet,
+            set(lines.currencies),
+        )
+        return with_profits(data, self.options), survey
 
-    def catalog(self, counts: pl.DataFrame) -> tuple[Catalog, tuple[str, ...]]:
-        """From the counts of all parts; and a note on the names."""
-        catalog = Catalog.of(counts["label"].unique().to_list())[0]
-        if "name" in self.roles():
-            catalog = catalog.named(commonest_names(counts))
-        return with_names(catalog, self.options)
+    def catalog(self, survey: Survey | None) -> tuple[Catalog, list[Text]]:
+        """From the survey of all parts; and notes on it."""
+        notes: list[Text] = []
+        for condition, value in sorted(survey.unmet if survey else (), key=str):
+            column = self.parquet.lazy().select(pl.selectors.by_name(condition.column)).unique()
+            notes.append(
+                condition.unmet(
+                    value, _texts(self.parquet.collect(column).to_series()).drop_nulls()
+                )
+            )
+        if survey is None or survey.names.is_empty():
+            raise no_lines(self.parquet.name, survey.left_out if survey else Counter())
+        refuse_mixed_currencies(
+            self.parquet.name, self.roles.currency or "", sorted(survey.currencies)
+        )
+        catalog = replace(
+            Catalog.of(survey.names["label"].unique().to_list())[0], absent=survey.absent
+        )
+        if cast(Item, self.roles.item).name:
+            catalog = catalog.named(commonest_names(survey.names))
+        catalog, on_names = with_names(catalog, self.options)
+        return catalog, [*notes, *on_names]
 
     def holding(self, target: Sequence[Label]) -> Transactions:
         """The transactions with the rarest of these items, under the catalog of all the data."""
-        roles, everything = self.roles(), scan_parquet(self.file)
-        basket, item = (
-            pl.selectors.by_name(roles[role]).as_expr() for role in ("transaction", "item")
+        roles, everything = self.roles, self.parquet.lazy()
+        key, (item_column, name_column, _) = cast(Key, roles.key).columns[0], cast(Item, roles.item)
+        order, item = (pl.selectors.by_name(column).as_expr() for column in (key, item_column))
+        name = pl.selectors.by_name(name_column).as_expr() if name_column else pl.lit(None)
+        counts = self.parquet.collect(
+            everything.select(spelt=item, name=name).group_by(pl.all()).len()
         )
-        name = pl.selectors.by_name(roles["name"]).as_expr() if "name" in roles else pl.lit(None)
-        counts = self._collect(everything.select(spelt=item, name=name).group_by(pl.all()).len())
         counts = counts.with_columns(label=_texts(counts["spelt"]), name=_texts(counts["name"]))
-        selects = (
-            self.options.keys() & {"where", "since", "until"}
-            or self.options.get("returns") == "drop"
-        )
-        catalog, notes = self.catalog(
-            self._counts_of_kept_lines() if selects else counts.drop_nulls("label")
-        )
-        spellings = (
-            counts.filter(label=label)
-            for label in catalog.texts[catalog.find(target, Option("target"))]
-        )
+        # Which items there are, and their commonest names, depend on the lines that are kept.
+        if roles.conditions or roles.marks or self.options.keys() & {"since", "until", "returns"}:
+            surveys = (lines.read_run(first, count)[1] for lines, first, count in self.runs())
+            survey = reduce(Survey.combined, surveys)
+        else:
+            survey = Survey(counts.drop_nulls("label"), frozenset(), Counter(), set(), set())
+        catalog, notes = self.catalog(survey)
+        labels = catalog.texts[catalog.find(target, Option("target"))]
+        spellings = (counts.filter(label=label) for label in labels)
         rarest = min(spellings, key=lambda spelling: spelling["len"].sum())["spelt"].unique()
 
         # Ids that differ only in padding are one. Taking too many lines does no harm.
-        if not everything.collect_schema()[roles["transaction"]].is_numeric():
-            basket = (
-                basket.cast(pl.String)
+        if self.parquet.schema[key] in (pl.String, pl.Categorical):
+            order = (
+                order.cast(pl.String)
                 .str.strip_chars()
                 .str.strip_chars_start("'")
                 .str.normalize("NFC")
+                .str.replace_all("\u00a0", " ")
             )
-        baskets = self._collect(
-            everything.filter(item.is_in(rarest.implode())).select(basket.unique())
+        orders = self.parquet.collect(
+            everything.filter(item.is_in(rarest.implode())).select(order.unique())
         )
-        grid = parquet_grid(
-            self.file, lambda lines: lines.filter(basket.is_in(baskets.to_series().implode()))
+        grid = self.parquet.grid(
+            lambda lines: lines.filter(order.is_in(orders.to_series().implode())),
+            place=lambda _: "in a transaction with the target",
         )
-        data = self._part(replace(grid, place=lambda _: "in a transaction with the target")).data
+        data, _ = self._read(grid)
 
         numbers = np.array([catalog.number_of(label) for label in data.catalog.texts], np.int32)
         note = (
@@ -155,33 +203,6 @@ class ParquetLines:
             remarks=(note, *data.remarks, *notes),
         )
 
-    def _counts_of_kept_lines(self) -> pl.DataFrame:
-        """Which items there are, and their commonest names, depend on the lines that are kept."""
-        counts, unmatched = pl.DataFrame(schema=NAME_COUNTS), []
-        for lines, first, count in self.runs():
-            part = lines.read_run(first, count)
-            counts = added_counts(counts, part.items)
-            unmatched.append(part.unmatched)
-        self.refuse_unmatched(set.intersection(*unmatched) if unmatched else set())
-        if counts.is_empty():
-            raise InputError(f"{self.file.name} has no lines to use. Choose more lines.")
-        return counts
-
-    def refuse_unmatched(self, conditions: set[tuple[str, str]]) -> None:
-        for column, value in sorted(conditions):
-            present = self._collect(
-                scan_parquet(self.file).select(pl.selectors.by_name(column)).unique()
-            )
-            raise no_line_with(value, column, _texts(present.to_series()).drop_nulls())
-
-    def _collect(self, lines: pl.LazyFrame) -> pl.DataFrame:
-        with refusing_bad_parquet(self.file):
-            return lines.collect(engine="streaming")
-
-
-def added_counts(one: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
-    return pl.concat([one, other]).group_by("label", "name").sum()
-
 
 def _texts(column: pl.Series) -> pl.Series:
-    return tidy(column).cast(pl.String)
+    return without_nulls(tidy(column)).cast(pl.String)

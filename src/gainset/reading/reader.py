@@ -14,9 +14,9 @@ from gainset.model.errors import InputError
 from gainset.model.keywords import PathLike, documented
 from gainset.model.messages import Option, counted
 from gainset.model.transactions import Deferred, Transactions
-from gainset.reading.layouts.spmf import read_spmf
+from gainset.reading.layouts.spmf import names_in, read_spmf_files
 from gainset.reading.options import ColumnName, ReadOptions, given, refuse_unused
-from gainset.reading.sources import File, open_file
+from gainset.reading.sources.locating import Located, locate, paths_in
 
 if TYPE_CHECKING:
     from narwhals.typing import IntoFrame
@@ -32,12 +32,13 @@ Source = Union[PathLike, Transactions, Deferred, "IntoFrame", Iterable[Any]]
 def read(
     source: Source,
     *,
-    transaction: ColumnName = None,
+    transaction: ColumnName | Iterable[str | int] = None,
     item: ColumnName = None,
     name: ColumnName = None,
     quantity: ColumnName = None,
     price: ColumnName = None,
     utility: ColumnName = None,
+    discount: ColumnName = None,
     count: bool = False,
     cost: ColumnName = None,
     time: ColumnName = None,
@@ -47,20 +48,25 @@ def read(
     since: str | date | int | None = None,
     until: str | date | int | None = None,
     returns: str | None = None,
+    keep_cancelled: bool = False,
+    sql: str | None = None,
     names: Any = None,
     profits: Any = None,
     input_format: str | None = None,
     encoding: str | None = None,
     no_header: bool = False,
-    sheet: str | None = None,
+    sheet: str | Iterable[str] | None = None,
+    layout: str | None = None,
+    item_separator: str | None = None,
+    discount_as: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> Transactions:
     """Read transactions. `summary` tells which columns were used, and what was left out.
 
     Parameters:
-        source: A path ("-" is standard input), a DataFrame, a list of baskets or of
-            `{item: value}`, or a matrix with a column an item.
+        source: A path, a pattern or a list of paths ("-" is standard input); a DataFrame or a
+            database cursor; a list of baskets or of `{item: value}`; or a matrix.
 
     Examples:
         >>> lines = pl.DataFrame({"bill": [1, 1], "sku": ["tea", "mug"], "worth": [4, 6]})
@@ -70,9 +76,11 @@ def read(
     chosen = given(locals())
     if chosen.get("returns") == "keep":
         del chosen["returns"]
-    if isinstance(source, str | os.PathLike):
-        file = open_file(source, chosen.get("input_format"), chosen.get("encoding"))
-        data, paths = _from_file(file, own_options(chosen)), file.paths
+    if "sql" in chosen:
+        data, paths = _from_database(source, own_options(chosen))
+    elif sources := paths_in(source):
+        located = locate(sources, chosen.get("input_format"))
+        data, paths = _from_files(located, own_options(chosen)), located.paths
     else:
         data = _from_object(source, own_options(chosen))
         paths = data.paths
@@ -92,63 +100,49 @@ def as_transactions(data: Source) -> Transactions:
     return data.read() if isinstance(data, Deferred) else read(data)
 
 
-def _from_file(file: File, options: dict[str, Any]) -> Transactions:
-    if file.format == "spmf":
+def _from_database(source: Any, options: dict[str, Any]) -> tuple[Transactions, tuple[Path, ...]]:
+    from gainset.reading.sources.databases import database_file, grid_of_query
+
+    if len(sources := paths_in(source)) != 1:
+        raise InputError(Option("sql"), " reads one database: give its file or its address.")
+    data = _from_grid(grid_of_query(sources[0], options["sql"]), options)
+    return data, tuple(filter(None, [database_file(sources[0])]))
+
+
+def _from_files(located: Located, options: dict[str, Any]) -> Transactions:
+    files = [] if located.is_parquet and "sheet" not in options else located.files(options)
+    if files and all(file.format == "spmf" for file in files):
         refuse_unused(options, ("since", "until"), "an SPMF file")
-        return _within_period(read_spmf(file.content, file.name), options)
+        return _within_period(read_spmf_files(files, located.name), options)
 
-    from gainset.reading.layouts.baskets import read_basket_lines
-    from gainset.reading.tables.opening import grid_of_file
+    from gainset.reading.opening import grid_of_files, parquet_of
 
-    if file.format == "baskets" or (file.format is None and _holds_baskets(file, options)):
-        refuse_unused(options, (), "a file of baskets")
-        return read_basket_lines(file)
-    return _from_grid(grid_of_file(file, options), options)
-
-
-def _holds_baskets(file: File, options: dict[str, Any]) -> bool:
-    """Text holds baskets if it has no header that we know, and its lines are of many lengths."""
-    from gainset.reading.layouts.roles import is_known_header
-    from gainset.reading.tables.delimited import find_separator, first_rows
-
-    if options.keys() - {"encoding", "names", "profits"}:
-        return False
-    separator = find_separator(file.content)
-    rows = [
-        cells
-        for row in first_rows(file.content, separator or " ")
-        if (cells := list(filter(None, row)))
-    ]
-    widths = [len(row) for row in rows]
-    uneven = max(map(widths.count, widths), default=0) < 0.8 * len(widths)
-    if any(len(row) > 1 and is_known_header(row) for row in rows[:20]):
-        return uneven and not separator  # Sentences may hold any word.
-    return rows[:1] != [["items"]] and (uneven or not separator)
+    if not files:
+        return _from_grid(parquet_of(located).grid(), options)
+    if any(file.format == "spmf" for file in files):
+        raise InputError(f"{located.name}: only some of these are SPMF files. Read them apart.")
+    data = _from_grid(grid_of_files(located.name, files, options), options)
+    names = names_in([file for file in files if file.format == "spmf-plain"])
+    return replace(data, catalog=data.catalog.named(names)) if names else data
 
 
 def _from_grid(grid: "Grid", options: dict[str, Any]) -> Transactions:
-    from gainset.reading.layouts.baskets import read_basket_column
-    from gainset.reading.layouts.order_lines import Lines, transactions_of
-    from gainset.reading.layouts.roles import Roles
+    from gainset.reading.layouts.recognition import transactions_in
 
-    roles = Roles(grid, options)
-    if "items" not in roles:
-        return transactions_of(Lines(grid, roles, options))
-    usable = ("label", "time", "where", "since", "until", "date_order", "sheet")
-    refuse_unused(options, usable, "a table with a basket in each row")
-    return read_basket_column(grid, roles, options)
+    return transactions_in(grid, options)
 
 
 def _from_object(source: Any, options: dict[str, Any]) -> Transactions:
-    from gainset.reading.layouts.baskets import as_one_hot, from_lists, from_matrix
-    from gainset.reading.tables.opening import grid_of_frame
+    from gainset.reading.layouts.memory import from_lists, from_matrix
+    from gainset.reading.sources.frames import grid_of_cursor, grid_of_frame
 
     if isinstance(source, Transactions | Deferred):
         refuse_unused(options, ("since", "until"), "data that is already read")
         return _within_period(as_transactions(source), options)
-    if grid := grid_of_frame(source):
-        one_hot = None if options.keys() - {"names", "profits"} else as_one_hot(grid)
-        return _from_grid(grid, options) if one_hot is None else one_hot
+    if grid := grid_of_frame(source.to_frame() if hasattr(source, "to_frame") else source):
+        return _from_grid(grid, options)
+    if hasattr(source, "fetchall"):
+        return _from_grid(grid_of_cursor(source), options)
     refuse_unused(options, (), "baskets")
     if hasattr(source, "tocsr") or (
         isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "biuf"
@@ -157,8 +151,8 @@ def _from_object(source: Any, options: dict[str, Any]) -> Transactions:
     if isinstance(source, Iterable) and not isinstance(source, bytes | dict):
         return from_lists(source)
     raise InputError(
-        f"Cannot read a {type(source).__name__}. "
-        "Give a path, a DataFrame, a list of baskets or a matrix."
+        f"Cannot read a {type(source).__name__}. Give a path, a DataFrame, a list of baskets or "
+        f"a matrix."
     )
 
 

@@ -1,17 +1,18 @@
 """Data that is not read until the question is known, so that Parquet need not be read whole."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
+from gainset.model.errors import InputError
 from gainset.model.keywords import Label, documented
 from gainset.model.transactions import Deferred, Transactions
 from gainset.reading.options import ColumnName, ReadOptions, given
 from gainset.reading.reader import Source, as_transactions, read
-from gainset.reading.sources import parquet_on_disk
+from gainset.reading.sources.locating import locate, paths_in
 
 if TYPE_CHECKING:
     from gainset.reading.parquet_lines import ParquetLines
@@ -30,31 +31,58 @@ class Scan(Deferred):
     @cached_property
     def lines(self) -> "ParquetLines | None":
         """None unless these are order lines in Parquet files, which can be read in parts."""
-        is_path = isinstance(self.source, str | os.PathLike)
-        file = parquet_on_disk(self.source, self.options.get("input_format")) if is_path else None
-        if file is None:
+        if "sql" in self.options or not (sources := paths_in(self.source)):
+            return None
+        located = locate(sources, self.options.get("input_format"))
+        if not located.is_parquet:
             return None
         from gainset.reading.parquet_lines import ParquetLines
 
-        return ParquetLines.of(file, self.options)
+        return ParquetLines.of(located, self.options)
 
     def read_holding(self, target: Sequence[Label]) -> Transactions:
         """At least the transactions with these items."""
         if not target or not self.lines:
             return self.read()
-        return replace(self.lines.holding(target), whole=Scan(self.source, self.options))
+        return replace(self.lines.holding(target), whole=Unchanged.of(self))
+
+
+@dataclass(frozen=True)
+class Unchanged(Deferred):
+    """The files that a part was read from, for as long as they stay the same."""
+
+    scan: Scan
+    stamps: dict[Path, tuple[int, int] | None]
+
+    @classmethod
+    def of(cls, scan: Scan) -> "Unchanged":
+        lines = cast("ParquetLines", scan.lines)
+        paths = [path for path in lines.parquet.files if isinstance(path, Path)]
+        is_folder = lines.parquet.partitioned and len(paths_in(scan.source)) == 1
+        source = Path(paths_in(scan.source)[0]).expanduser().absolute() if is_folder else paths
+        return cls(Scan(source, lines.options), {path: _stamp(path) for path in lines.paths})
+
+    def read(self) -> Transactions:
+        if changed := [path for path, stamp in self.stamps.items() if _stamp(path) != stamp]:
+            raise InputError(f"{changed[0]} has changed since this result was found. Ask again.")
+        return self.scan.read()
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
 
 
 @documented(ReadOptions)
 def scan(
     source: Source,
     *,
-    transaction: ColumnName = None,
+    transaction: ColumnName | Iterable[str | int] = None,
     item: ColumnName = None,
     name: ColumnName = None,
     quantity: ColumnName = None,
     price: ColumnName = None,
     utility: ColumnName = None,
+    discount: ColumnName = None,
     count: bool = False,
     cost: ColumnName = None,
     time: ColumnName = None,
@@ -64,12 +92,17 @@ def scan(
     since: str | date | int | None = None,
     until: str | date | int | None = None,
     returns: str | None = None,
+    keep_cancelled: bool = False,
+    sql: str | None = None,
     names: Any = None,
     profits: Any = None,
     input_format: str | None = None,
     encoding: str | None = None,
     no_header: bool = False,
-    sheet: str | None = None,
+    sheet: str | Iterable[str] | None = None,
+    layout: str | None = None,
+    item_separator: str | None = None,
+    discount_as: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
 ) -> Scan:

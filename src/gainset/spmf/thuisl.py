@@ -13,8 +13,8 @@ from gainset.learn.patterns.gain_patterns import GainPatterns
 from gainset.learn.patterns.weighting import UNIT
 from gainset.model.errors import InputError, suggestion
 from gainset.reading.labelled import typed
-from gainset.reading.sources import open_file
-from gainset.reading.tables.delimited import read_delimited
+from gainset.reading.sources.delimited import read_delimited
+from gainset.reading.sources.files import open_files
 from gainset.writing.files import check_output, whole_file
 
 _LISTS = ("numericIntColsIndices", "numericFloatColsIndices", "catColsIndices")
@@ -42,7 +42,7 @@ class _Settings(dict[str, str]):
     def __init__(self, config: Path, options: dict[str, str]) -> None:
         super().__init__(_DEFAULTS)
         self.config = config
-        lines = open_file(config, "csv").content.decode().splitlines()
+        lines = open_files(config, "csv")[0].content.decode().splitlines()
         for number, line in enumerate(lines, 1):
             key, sign, value = line.partition("=")
             if line.strip() and not line.startswith("#"):
@@ -96,7 +96,7 @@ class _Settings(dict[str, str]):
         if len(separator.encode()) != 1:
             raise InputError(f"delimiter must be one character or \\t, not {separator!r}.")
         grid = read_delimited(
-            open_file(self.config.parent / self[key], "csv"), self.flag("header"), separator
+            open_files(self.config.parent / self[key], "csv")[0], self.flag("header"), separator
         )
         whole, real, levels, skipped, label = (
             self.columns(name, grid.headers)

@@ -18,6 +18,7 @@ from gainset.writing.formats import DATA_EXTENSIONS, write_data
 _EXTENSIONS = {key: name for key, name in DATA_EXTENSIONS.items() if name != "json"}
 _ITEM = Column("item", Format.ID, "The product.")
 _NAME = Column("item_name", Format.TEXT, "Its name.")
+_CUSTOMER = Column("customer", Format.TEXT, "The buyer.")
 _VALUE = Column("utility", Format.AMOUNT, "What the line is worth.")
 _COST = Column("cost", Format.AMOUNT, "What the line cost.")
 _OUTCOME = Column("utility", Format.AMOUNT, "What its transaction reached.")
@@ -59,6 +60,9 @@ def order_lines(data: Transactions) -> Table:
         cells[_VALUE] = data.amounts(data.values)
     if data.times is not None:
         cells[TIME] = data.times[rows]
+    if data.customers is not None:
+        labels = np.append(data.customers.labels.astype(str).astype(object), [None])
+        cells[_CUSTOMER] = labels[data.customers.numbers[rows]]
     return Table("Order lines", cells, noun="lines")
 
 
@@ -94,5 +98,7 @@ def _write_spmf(data: Transactions, stream: BinaryIO) -> list[str]:
         lines = lines.with_columns(time=data.times)
     elif data.times is not None:
         notes.append("An SPMF utility file has no place for dates or transaction ids.")
+    if data.customers is not None:
+        notes.append("An SPMF utility file has no place for customers.")
     stream.write(lines.write_csv(include_header=False, separator=":", quote_style="never").encode())
     return notes

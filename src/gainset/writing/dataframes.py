@@ -13,6 +13,7 @@ from gainset.model.columns import Format
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Table
 from gainset.model.transactions import BLANK_TIME
+from gainset.reading.tables.cell_types import as_lists
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,12 +29,7 @@ def series_of(values: Array) -> pl.Series:
 
 def nested(lists: Ragged, spelling: Array | None = None) -> pl.Series:
     flat = series_of(lists.flat) if spelling is None else series_of(spelling).gather(lists.flat)
-    entries = pl.DataFrame({"row": lists.entry_rows(), "value": flat}).set_sorted("row")
-    rows = pl.DataFrame({"row": np.arange(lists.size)})
-    grouped = rows.join(
-        entries.group_by("row").agg("value"), on="row", how="left", maintain_order="left"
-    )
-    return grouped["value"].fill_null([]).cast(pl.List(flat.dtype))
+    return as_lists(flat, lists.starts)
 
 
 def decimals_of(amounts: Amounts) -> pl.Series:

@@ -12,18 +12,31 @@ from typing import BinaryIO
 from gainset.model.errors import InputError, check_choice
 from gainset.model.keywords import PathLike
 from gainset.model.messages import Option
-from gainset.reading.sources import files_of
+from gainset.reading.sources.files import has_data_suffix
+from gainset.reading.sources.paths import files_of
 
 
 def check_output(output: PathLike | None, inputs: Iterable[PathLike | None]) -> None:
     path = Path(output or "-").expanduser()
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {output}: its folder does not exist.")
-    if path.is_file() and any(
-        path.samefile(file) for source in inputs if source for file in files_of(source)
-    ):
+    sources = [source for source in inputs if source]
+    files = [
+        file for source in sources if source != "-" for file in files_of(source) if file.exists()
+    ]
+    is_piped = "-" in sources and path.is_file() and os.path.samestat(path.stat(), os.fstat(0))
+    if is_piped or (path.is_file() and any(map(path.samefile, files))):
         raise InputError(
             f"{output} is also an input, and would be lost. Choose another name for the output."
+        )
+    folders = [Path(source).expanduser().resolve() for source in sources if Path(source).is_dir()]
+    if (
+        output not in (None, "-")
+        and has_data_suffix(path.name)
+        and any(map(path.resolve().is_relative_to, folders))
+    ):
+        raise InputError(
+            f"{output} would become a part of its own input. Write it outside that folder."
         )
 
 

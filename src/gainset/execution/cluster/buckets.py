@@ -1,10 +1,9 @@
 """Reads Parquet on the workers, and brings the lines of each transaction together in one bucket."""
 
 import zlib
-from collections import Counter
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -14,11 +13,18 @@ from gainset.execution.cluster.session import Future, Session
 from gainset.model.amounts import FLOAT_DIGITS_END, MAX_TOTAL, money, refuse_total
 from gainset.model.arrays import Array, starts_from
 from gainset.model.catalog import Catalog
-from gainset.model.errors import InputError
 from gainset.model.messages import Text, counted
 from gainset.model.ragged import Ragged, Rows
-from gainset.model.transactions import Origin, Totals, refuse_long_transactions, size_remark
-from gainset.reading.parquet_lines import ParquetLines, added_counts
+from gainset.model.transactions import (
+    Origin,
+    Totals,
+    Transactions,
+    period_remarks,
+    refuse_long_transactions,
+    size_remark,
+)
+from gainset.reading.layouts.lines import left_out_notes
+from gainset.reading.parquet_lines import ParquetLines, Survey
 
 BUCKET_LINES = 1_500_000
 
@@ -42,10 +48,8 @@ class _Run(NamedTuple):
 
 
 class _About(NamedTuple):
-    items: pl.DataFrame
-    left_out: Counter[str]
-    unmatched: set[tuple[str, str]]
-    columns_note: Text
+    survey: Survey
+    times: Array | None  # The first and the last.
     scale: int
     rounded: bool
     largest: float
@@ -59,18 +63,16 @@ def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
     about = None
     for told in session.results([session.submit(itemgetter(1), run) for run in read], "Reading"):
         about = told if about is None else _combined(about, told)
-    lines.refuse_unmatched(about.unmatched if about else set())
-    if about is None or about.items.is_empty():
-        raise InputError(f"{lines.file.name} has no lines to use. {' '.join(_left_out(about))}")
-
-    (catalog, notes), scale = lines.catalog(about.items), _common_scale(about)
+    catalog, notes = lines.catalog(about and about.survey)
+    about = cast(_About, about)
+    scale = _common_scale(about)
     labels = session.send(pl.Series(catalog.texts.tolist(), dtype=pl.String))
     renumbered = [session.submit(_renumber, run, labels, scale) for run in read]
     pieces = [
         [session.submit(_piece, run, bucket) for bucket in range(count)] for run in renumbered
     ]
     buckets = [
-        session.submit(_bucket, lines.file.name, len(catalog), *column)
+        session.submit(_bucket, lines.parquet.name, len(catalog), *column)
         for column in zip(*pieces, strict=True)
     ]
     del read, renumbered, pieces
@@ -79,32 +81,25 @@ def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
     )
     transactions, gains, losses = np.sum(list(sizes), axis=0).tolist()
 
-    summary = [
-        size_remark(transactions, len(catalog), lines.file.name),
-        about.columns_note,
-        *_left_out(about),
+    summary: list[Text] = [
+        size_remark(transactions, len(catalog), lines.parquet.name),
+        lines.roles.note(lines.options),
+        *lines.parquet.notes,
+        *lines.roles.notes,
+        *left_out_notes(about.survey.left_out),
     ]
     if losses:
         summary.append(f"Kept as losses: {money(losses, scale)}.")
     if scale < about.scale or about.rounded:
         summary.append(f"Values were rounded to {counted(scale, 'decimal place')}.")
-    origin = Origin((*summary, *notes), lines.paths)
+    origin = Origin((*summary, *notes, *period_remarks(about.times)), lines.paths)
     return Buckets(buckets, catalog, Totals(transactions, gains, scale), origin)
-
-
-def _left_out(about: _About | None) -> list[str]:
-    return [
-        f"Left out: {counted(lines, 'line')} {why}."
-        for why, lines in (about.left_out if about else {}).items()
-    ]
 
 
 def _combined(one: _About, other: _About) -> _About:
     return _About(
-        added_counts(one.items, other.items),
-        one.left_out + other.left_out,
-        one.unmatched & other.unmatched,
-        one.columns_note,
+        one.survey.combined(other.survey),
+        None if one.times is None or other.times is None else np.append(one.times, other.times),
         max(one.scale, other.scale),
         one.rounded or other.rounded,
         max(one.largest, other.largest),
@@ -125,7 +120,7 @@ def _common_scale(about: _About) -> int:
 
 
 def _read_run(lines: ParquetLines, first: int, count: int, buckets: int) -> tuple[_Run, _About]:
-    data, items, left_out, unmatched = lines.read_run(first, count)
+    data, survey = lines.read_run(first, count)
     ids = np.array([str(id).encode() for id in data.id_of(np.arange(len(data))).tolist()], "S")
     bucket = np.array(list(map(zlib.crc32, ids.tolist())), np.int64) % buckets
     order, sizes = np.argsort(bucket, kind="stable"), np.abs(data.values) / 10**data.scale
@@ -140,15 +135,21 @@ def _read_run(lines: ParquetLines, first: int, count: int, buckets: int) -> tupl
             data.scale,
         ),
         _About(
-            items,
-            left_out,
-            unmatched,
-            data.remarks[0],
+            survey,
+            _ends(data),
             data.scale,
             data.rounded,
             sizes.max(initial=0),
             sizes.sum(),
         ),
+    )
+
+
+def _ends(data: Transactions) -> Array | None:
+    return (
+        None
+        if data.times is None
+        else np.sort(data.times[data.timed])[:: max(data.timed.sum() - 1, 1)]
     )
 
 

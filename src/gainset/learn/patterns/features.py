@@ -16,9 +16,8 @@ from gainset.model.columns import SUPPORT
 from gainset.model.errors import InputError, suggestion
 from gainset.model.ragged import Ragged
 from gainset.reading.labelled import times_as_numbers
+from gainset.reading.sources.frames import grid_of_frame
 from gainset.reading.tables.cells import labels_of
-from gainset.reading.tables.grids import Grid
-from gainset.reading.tables.opening import grid_of_frame
 
 _MOST_NUMBERS_AS_LEVELS = 20
 ROWS = replace(SUPPORT, meaning="How many rows of the training data meet it.")
@@ -157,7 +156,7 @@ def unmet_levels(
 
 
 def _columns(estimator: Any, X: Any, reset: bool) -> list[pl.Series]:
-    if grid := grid_of_frame(X):
+    if grid := grid_of_frame(X, as_features=True):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
         frame = grid.load(grid.headers, None)
         if frame.is_empty():
@@ -192,7 +191,7 @@ def _series(name: str, values: Array) -> pl.Series:
 
 def _feature(column: pl.Series, name: str, numeric: bool) -> Feature:
     if not numeric:
-        coded = labels_of(column, Grid("the table", [], lambda *_: pl.DataFrame()))
+        coded = labels_of(column, nulls=False)
         spelt = coded.distinct.cast(pl.String).replace(_TRUTH_VALUES)
         texts = [*spelt, ""] if (coded.codes < 0).any() else list(spelt)
         levels, places = np.unique(objects(texts), return_inverse=True)

@@ -20,7 +20,7 @@ from gainset.model.keywords import PathLike
 from gainset.model.messages import Option
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells
-from gainset.reading.labelled import open_table, typed
+from gainset.reading.labelled import open_cases, typed
 from gainset.results import Result
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
@@ -70,7 +70,7 @@ def compare(classifier: Any, features: pl.DataFrame, labels: Array) -> Result:
 
 def predictions(model: PatternClassifier, source: PathLike, options: dict[str, Any]) -> Result:
     """A row for each of the file's: its class, the chance of each, and the patterns that fired."""
-    grid = open_table(source, options, by_position=all(name.isdecimal() for name in model.columns_))
+    grid = open_cases(source, options, by_position=all(name.isdecimal() for name in model.columns_))
     headers = [grid.find(name, "model") for name in model.columns_]
     frame = typed(
         grid, headers, dict(zip(headers, model.numeric_, strict=True)), options.get("decimal")

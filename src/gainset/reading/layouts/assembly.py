@@ -7,7 +7,7 @@ from gainset.engine.rows.numbering import merge_repeats
 from gainset.model.amounts import Amounts
 from gainset.model.arrays import Array
 from gainset.model.catalog import Catalog
-from gainset.model.messages import counted
+from gainset.model.messages import Text, counted
 from gainset.model.ragged import Ragged
 from gainset.model.transactions import Transactions
 
@@ -17,7 +17,7 @@ def assemble(
     items: Array,
     values: Amounts,
     catalog: Catalog,
-    notes: Sequence[str] = (),
+    notes: Sequence[Text] = (),
     **fields: Any,
 ) -> Transactions:
     """Add up an item's entries within each transaction. The arrays are used up."""

@@ -1,205 +1,256 @@
-"""Data with a whole basket in each line, cell, list or matrix row."""
+"""Tables with a basket in each row: as a list, as text in a cell, or spread over columns."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+import ast
+import json
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from gainset.model.amounts import Amounts, to_amounts
-from gainset.model.arrays import Array, starts_from
-from gainset.model.catalog import Catalog
+from gainset.model.amounts import Amounts
+from gainset.model.arrays import Array
 from gainset.model.errors import InputError
-from gainset.model.messages import counted
-from gainset.model.ragged import Ragged
+from gainset.model.messages import Setting
 from gainset.model.transactions import Transactions
-from gainset.reading.layouts.assembly import assemble
-from gainset.reading.layouts.order_lines import Lines
-from gainset.reading.layouts.roles import Roles
-from gainset.reading.sources import File
-from gainset.reading.tables.cells import labels_of
-from gainset.reading.tables.delimited import find_separator, records
+from gainset.reading.guessing.checking import roles_of_rows
+from gainset.reading.guessing.shapes import ITEM_CELLS
+from gainset.reading.layouts.grouping import Entries, group
+from gainset.reading.layouts.lines import Lines
+from gainset.reading.options import refuse_unused
+from gainset.reading.tables.cells import Coded, holds_labels, labels_of, tidy
 from gainset.reading.tables.grids import Grid
+from gainset.reading.tables.numbers import numbers_of
 
-_VALUED = re.compile(r"(.+):\s*([-+]?(?:\d+\.?\d*|\.\d+))")
-
-
-def _from_labels(
-    lengths: Sequence[int],
-    labels: list[str | None],
-    values: Array | None,
-    source: str,
-    notes: Sequence[str] = (),
-    **fields: Any,
-) -> Transactions:
-    coded = labels_of(
-        pl.Series("item", labels, pl.String), Grid(source, [], lambda *_: pl.DataFrame())
-    )
-    if not len(coded.distinct):
-        raise InputError(f"{source} holds no items. Give at least one basket that is not empty.")
-    catalog, numbers = Catalog.of(coded.distinct.to_list())
-    filled = coded.codes >= 0
-    notes = [*notes, *["Each item is worth 1."] * (values is None)]
-    if not filled.all():
-        notes.append(f"Left out: {counted(int((~filled).sum()), 'blank item')}.")
-    amounts = Amounts(np.ones(len(labels), np.int64)) if values is None else to_amounts(values)
-    starts = Ragged(starts_from(np.array(lengths, np.int64)), filled).keep(filled).starts
-    return assemble(
-        starts,
-        numbers[coded.codes[filled]],
-        amounts.take(filled),
-        catalog,
-        notes,
-        source=source,
-        **fields,
-    )
+_VALUED = r"^(.+):\s*([-+]?(?:\d+\.?\d*|\.\d+))$"
+_TIMES = r"^(\d+)\s*×\s*(.+)$"
+_BRACKETED = r"^\s*(\[.*\]|\{.*\}|c?\(\s*['\x22].*\))\s*$"
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,'"][^,]*"""
+_FILLERS = ["NA", "N/A", "None", "none", "0", "-", "?"]
+_SEPARATORS = {"space": " ", "tab": "\t", "none": ""}
+_RECOMBINED, _MOSTLY, _PROSE = 0.75, 0.9, 0.04
+_FEWEST_ENTRIES, _FEWEST_LINES, _RARELY = 30, 8, 0.02
+USABLE = (
+    "transaction",
+    "time",
+    "customer",
+    "label",
+    "count",
+    "where",
+    "since",
+    "until",
+    "keep_cancelled",
+    "date_order",
+    "sheet",
+    "layout",
+    "no_header",
+    "sql",
+)
 
 
-def _from_words(
-    baskets: list[list[str]], ids: Array, source: str, notes: Sequence[str], **fields: Any
-) -> Transactions:
-    """Words are items, or all of them are `item:value`."""
-    lengths, words = (
-        [len(basket) for basket in baskets],
-        [word for basket in baskets for word in basket],
-    )
-    valued = [_VALUED.fullmatch(word) if ":" in word else None for word in words]
-    if 2 * sum(map(bool, valued)) <= len(words):
-        return _from_labels(lengths, [*words], None, source, notes, ids=ids, **fields)
-    if None in valued:
-        at = valued.index(None)
-        line = ids[np.searchsorted(np.cumsum(lengths), at, "right")]
-        raise InputError(
-            f"{source}, line {line}: {words[at]!r} has no value, though other items do. "
-            "Write it like tea:4."
-        )
-    matches = [match for match in valued if match]
-    values = np.array([float(match[2]) for match in matches])
-    return _from_labels(
-        lengths, [match[1] for match in matches], values, source, notes, ids=ids, **fields
+def is_bracketed(cells: pl.Series) -> bool:
+    return (
+        cells.dtype == pl.String
+        and cells.count() > 0
+        and bool(cells.str.contains(_BRACKETED).all())
     )
 
 
-def read_basket_lines(file: File) -> Transactions:
-    separator = find_separator(file.content)
-    if separator:
-        numbered = records(file.content, separator, strict=True, source=file.name)
-    else:
-        numbered = (
-            (at + 1, line.decode().split()) for at, line in enumerate(file.content.splitlines())
-        )
-    baskets = {
-        line: words
-        for line, cells in numbered
-        if (words := [c.strip() for c in cells if c.strip()])
-    }
-    notes = [
-        f"Read as one basket a line, with {repr(separator) if separator else 'spaces'} "
-        "between items."
-    ]
-    comments = [line for line, words in baskets.items() if re.match(r"[#%]( |$)", " ".join(words))]
-    if comments:
-        notes.append(f"Left out: {counted(len(comments), 'comment line')}.")
-        baskets = {line: baskets[line] for line in sorted(baskets.keys() - set(comments))}
-    return _from_words(list(baskets.values()), np.array(list(baskets), np.int64), file.name, notes)
+def separator_in(cells: pl.Series) -> str:
+    """The mark that is in the most cells, if any is."""
+    counts = {mark: cells.str.contains(mark, literal=True).sum() for mark in ";|,\n\t"}
+    best = max(counts, key=counts.__getitem__)
+    return best if counts[best] else ""
 
 
-def read_basket_column(grid: Grid, roles: Roles, options: Mapping[str, Any]) -> Transactions:
-    """A table with a basket in each row's `items` cell."""
-    lines = Lines(grid, roles, options)
-    lines.keep &= (
-        lines.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
-    )
-    lines.select()
-    rows = np.flatnonzero(lines.keep)
-    cells = lines.frame[roles["items"]].gather(rows)
-    if cells.dtype == pl.List:
-        baskets = [
-            [str(item) for item in basket or [] if item is not None] for basket in cells.to_list()
-        ]
-    else:
-        text = cells.cast(pl.String).fill_null("")
-        separator = next(
-            (mark for mark in ";|," if text.str.contains(mark, literal=True).any()), None
-        )
-        baskets = [[word for word in cell.split(separator) if word.strip()] for cell in text]
-    classes = None
-    if "label" in roles:
-        coded = lines.labels("label")
-        classes = coded.spread(coded.distinct.cast(pl.String).to_numpy(), "")[rows]
-    notes = [f"Read as one basket a row, from the column {roles['items']}.", *lines.notes]
-    times = None if lines.times is None else lines.times[rows]
-    return _from_words(
-        baskets,
-        rows + 1,
-        grid.source,
-        notes,
-        classes=classes,
-        times=times,
-        time_problem=lines.time_problem,
-    )
-
-
-def from_lists(baskets: Iterable[Any]) -> Transactions:
-    """From lists of items, or from dicts of item to value."""
-    lengths, labels, values, valued = [], [], [], False
-    for number, basket in enumerate(baskets, 1):
-        if isinstance(basket, str | bytes) or not isinstance(basket, Iterable):
-            raise InputError(
-                f"Basket {number} is {basket!r}. "
-                "Each must be a list of items, or a dict of item to value."
+def read_cells(grid: Grid, column: str, options: Mapping[str, Any]) -> Transactions:
+    refuse_unused(options, [*USABLE, "item", "item_separator"], "a table with a basket in each row")
+    cells = grid.frame([column]).to_series()
+    if cells.dtype.is_nested():
+        if not isinstance(cells.dtype, pl.List | pl.Array) or cells.dtype.inner.is_nested():
+            raise grid.error(
+                0, column, "expected a list of items in each cell. Give a line for each item."
             )
-        valued |= isinstance(basket, Mapping)
-        pairs = (
-            list(basket.items()) if isinstance(basket, Mapping) else [(item, 1) for item in basket]
+        lists = cells.arr.to_list() if cells.dtype == pl.Array else cells
+        if column == ITEM_CELLS:
+            return _from_lists(
+                grid, [column], _without_fillers(_unwrapped(lists)), "", options, is_text=True
+            )
+        return _from_lists(grid, [column], lists, f"the list in {column}", options, is_text=False)
+    if not holds_labels(cells):
+        raise grid.error(
+            0, column, "expected a list of items in each cell. Give a line for each item."
         )
-        lengths.append(len(pairs))
-        for item, value in pairs:
-            try:
-                values.append(
-                    value if isinstance(value, int) and abs(value) < 2**63 else float(value)
-                )
-            except (TypeError, ValueError, OverflowError):
-                values.append(np.nan)
-            if not np.isfinite(values[-1]):
-                raise InputError(
-                    f"Basket {number}: the value of {item!r} is {value!r}. Give a finite number."
-                )
-            labels.append(None if item is None or item != item else str(item))
-    return _from_labels(lengths, labels, np.array(values) if valued else None, "the baskets")
-
-
-def from_matrix(matrix: Any, labels: Sequence[str] | None = None) -> Transactions:
-    """From a row a transaction and a column an item. Zero means absent."""
-    from scipy import sparse
-
-    rows = sparse.csr_array(matrix, copy=True)
-    rows.eliminate_zeros()
-    if not np.isfinite(rows.data).all():
-        raise InputError("The matrix holds NaN or infinity. Write 0 where an item is absent.")
-    catalog, numbers = Catalog.of(np.arange(rows.shape[1]) if labels is None else labels)
-    values = to_amounts(
-        rows.data.astype(str).astype(float) if rows.data.dtype == np.float32 else rows.data
-    )
-    return assemble(
-        rows.indptr.astype(np.int64), numbers[rows.indices], values, catalog, source="the matrix"
+    cells = tidy(cells).cast(pl.String)
+    if is_bracketed(cells) and "item_separator" not in options:
+        return _from_lists(
+            grid, [column], _parsed_lists(cells), f"the list in {column}", options, is_text=False
+        )
+    separator = options.get("item_separator") or separator_in(cells) or _spaces_or_none(cells, grid)
+    separator = _SEPARATORS.get(separator, separator)
+    if not separator:
+        return _from_lists(
+            grid,
+            [column],
+            cells.to_frame().select(pl.concat_list(pl.first())).to_series(),
+            column,
+            options,
+            is_text=True,
+        )
+    lists = cells.str.extract_all(r"\S+") if separator == " " else cells.str.split(separator)
+    return _from_lists(
+        grid, [column], lists, f"{column}, split at {separator!r}", options, is_text=True
     )
 
 
-def as_one_hot(grid: Grid) -> Transactions | None:
-    """The baskets of a table of nothing but true and false, or 0 and 1; or else None."""
+def read_wide(grid: Grid, columns: list[str], options: Mapping[str, Any]) -> Transactions:
+    refuse_unused(options, USABLE, "a table with a basket in each row")
+    texts = pl.DataFrame([tidy(column).cast(pl.String) for column in grid.frame(columns)])
+    lists = _without_fillers(texts.select(pl.concat_list(pl.all()).list.drop_nulls()).to_series())
+    return _from_lists(
+        grid, columns, lists, f"the columns {columns[0]} to {columns[-1]}", options, is_text=True
+    )
 
-    def is_one_hot(frame: pl.DataFrame) -> bool:
-        return all(
-            c.dtype == pl.Boolean or (c.dtype.is_numeric() and ((c == 0) | (c == 1)).all())
-            for c in frame
-        )
 
+def _spaces_or_none(cells: pl.Series, grid: Grid) -> str:
+    """Words are items if they are numbers, or turn up in other company. Else they may be a name."""
+    words = cells.drop_nulls().unique().str.extract_all(r"\S+")
+    if (words.list.len() <= 1).all():
+        return "none"
+    counts = words.list.unique().explode().value_counts()
+    are_codes = counts.to_series().str.contains(rf"^\d+$|{_VALUED}").all()
+    if are_codes or (counts["count"] > 1).sum() >= _RECOMBINED * len(counts):
+        return "space"
+    example = cells.filter(cells.str.contains(" "))[0]
+    raise InputError(
+        f"{grid.source}: {example!r} in the column {cells.name!r} may be one item or several. "
+        f"Add one of these:",
+        choices=[Setting(item_separator=name) for name in ("none", "space")],
+    )
+
+
+def _parsed_lists(cells: pl.Series) -> pl.Series:
+    """As JSON, Python, R and PostgreSQL write them."""
+    words = cells.str.replace(r"(?s)^\s*c?[\[{(](.*)[\]})]\s*$", "$1").str.extract_all(_QUOTED)
+    spellings = words.explode().drop_nulls().unique()
+    meanings = pl.Series(list(map(_unquoted, spellings)), dtype=pl.String)
+    return words.list.eval(pl.element().replace(spellings, meanings))
+
+
+def _unquoted(word: str) -> str | None:
+    if word[0] in "'\"":
+        with suppress(ValueError, SyntaxError):
+            return str(json.loads(word) if word[0] == '"' else ast.literal_eval(word))
+    return None if word.strip() == "None" else word.strip("'\" ")
+
+
+def _unwrapped(lists: pl.Series) -> pl.Series:
+    """Without the brackets and quotes of lines such as ['a', 'b'] or {a,b}."""
+    opens, closes = (
+        lists.list.first().str.contains(r"^\s*[\[{]"),
+        lists.list.last().str.contains(r"[\]}]\s*$"),
+    )
+    if not (opens & closes).all():
+        return lists
+    return lists.list.eval(pl.element().str.strip_chars("[]{}'\" \r"))
+
+
+def _without_fillers(lists: pl.Series) -> pl.Series:
+    """Some programs pad short rows with a word. An item is not bought twice in a row so often."""
+    last, before = (lists.list.get(at, null_on_oob=True).str.strip_chars() for at in (-1, -2))
+    padding = last.filter((last == before) & last.is_in(_FILLERS)).unique()
+    if padding.is_empty():
+        return lists
+    return lists.list.filter(~pl.element().str.strip_chars().is_in(padding.implode()))
+
+
+def _from_lists(
+    grid: Grid,
+    columns: list[str],
+    lists: pl.Series,
+    how: str,
+    options: Mapping[str, Any],
+    is_text: bool,
+) -> Transactions:
+    lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+    owners = np.repeat(np.arange(len(lists)), lengths)
+    words = labels_of(lists.filter(lengths > 0).explode().alias(columns[0]), grid)
+    items, values = _with_values(words, owners, grid) if is_text else (words, None)
+    sizes = np.bincount(owners[items.codes >= 0], minlength=len(lists))
+    roles = roles_of_rows(grid, options, columns, sizes)
     if (
-        not grid.headers
-        or not is_one_hot(grid.sample)
-        or not is_one_hot(frame := grid.load(grid.headers, None))
+        "layout" not in options
+        and "input_format" not in options
+        and (not how or not grid.has_header)
     ):
-        return None
-    return from_matrix(frame.cast(pl.UInt8).fill_null(0).to_numpy(), grid.headers)
+        _check_lines_of_items(grid, items, owners)
+
+    lines = Lines(grid, roles, options)
+    if how or roles.columns:
+        lines.notes.insert(0, lines.roles.note(options, how or "the other cells"))
+    if values is None:
+        lines.notes.append("Each item is worth 1.")
+    has_more = lines.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
+    lines.sound &= (
+        (sizes > 0)
+        | (has_more & bool(roles.columns))
+        | (lists.is_not_null().to_numpy() & (not is_text))
+    )
+    return read_rows(
+        lines, Entries(items, values or Amounts(np.ones(len(owners), np.int64)), owners)
+    )
+
+
+def read_rows(lines: Lines, entries: Entries) -> Transactions:
+    lines.choose()
+    lines.leave_out(lines.orders.codes < 0, "with a blank transaction")
+    lines.leave_out_cancelled()
+    lines.check()
+    return group(lines, entries)[0]
+
+
+def _with_values(words: Coded, owners: Array, grid: Grid) -> tuple[Coded, Amounts | None]:
+    """Words are items; or all of them are like `tea:4`, or like `4× tea`."""
+    texts, filled = words.texts, words.codes >= 0
+    for shape, (label, number) in ((_VALUED, (0, 1)), (_TIMES, (1, 0))):
+        parts = texts.str.extract_groups(shape).struct.unnest()
+        lacking = parts.to_series().is_null()
+        if 2 * words.where(~lacking).sum() <= filled.sum():
+            continue
+        if lacking.any():
+            entry, word = words.first_row(lacking)
+            raise InputError(
+                f"{grid.source}, {grid.place(int(owners[entry]))}: {word!r} has no value, though "
+                f"other "
+                f"items do. Write it like {texts.filter(~lacking)[0]}."
+            )
+        labels, (numbers,) = (
+            labels_of(parts.to_series(label)),
+            numbers_of([parts.to_series(number)], grid, "point"),
+        )
+        values = numbers._replace(values=words.spread(numbers.values, 0)).amounts(filled)
+        return Coded(words.spread(labels.codes, -1), labels.distinct), values
+    return words, None
+
+
+def _check_lines_of_items(grid: Grid, items: Coded, owners: Array) -> None:
+    """Any text splits into words. In baskets they recur, and the first line is like the others."""
+    codes, owners = items.codes[items.codes >= 0], owners[items.codes >= 0]
+    if items.distinct.dtype.is_integer() or items.texts.str.contains(r"^\d+$").all():
+        return
+    is_lone = np.bincount(codes)[codes] == 1
+    is_prose = items.where(items.texts.str.contains(r"[a-z]{2}[.:!?]$")).sum() > _PROSE * len(codes)
+    if len(codes) >= _FEWEST_ENTRIES and (is_lone.mean() > _MOSTLY or is_prose):
+        raise InputError(
+            f"{grid.source} is no table, and its words do not look like items. If each line is a "
+            f"basket, add this:",
+            choices=[Setting(layout="baskets")],
+        )
+    stands_alone = np.bincount(owners, ~is_lone)[np.unique(owners)] == 0
+    if len(stands_alone) >= _FEWEST_LINES and stands_alone[0] and stands_alone[1:].mean() < _RARELY:
+        raise InputError(
+            f"{grid.source}: nothing on {grid.place(int(owners[0]))} occurs again, so it may be "
+            f"a basket or a header. Add one of these:",
+            choices=[Setting(layout="baskets"), Setting(layout="wide")],
+        )

@@ -7,11 +7,11 @@ from gainset.model.arrays import Array
 
 def net_returns(
     values: Array, sizes: Array, buyers: Array, items: Array, order: Array
-) -> tuple[Array, Array, int]:
+) -> tuple[Array, Array]:
     """Move each return's value to the same buyer's latest earlier purchases of the item.
 
     `sizes` are quantities, negative for returns, and `order` ranks the lines in time. The total
-    stays the same. Gives the new values, which lines were used up, and the value that moved.
+    stays the same. Gives the new values, and which lines were used up.
     """
     pairs = buyers.astype(np.int64) * (int(items.max()) + 1) + items
     lines = np.flatnonzero((buyers >= 0) & np.isin(pairs, pairs[sizes < 0]))
@@ -22,7 +22,6 @@ def net_returns(
     )
 
     purchases: dict[int, list[int]] = {}
-    moved = 0
     for line, pair in zip(lines.tolist(), pairs[lines].tolist(), strict=True):
         earlier = purchases.setdefault(pair, [])
         if size[line] > 0:
@@ -35,7 +34,6 @@ def net_returns(
             value[line] -= share
             size[purchase] -= matched
             size[line] += matched
-            moved -= share
             if size[purchase] == 0:
                 earlier.pop()
 
@@ -44,4 +42,4 @@ def net_returns(
     used_up[lines] = (
         (np.array(list(size.values())) == 0) & (netted[lines] == 0) & (sizes[lines] != 0)
     )
-    return netted, used_up, moved
+    return netted, used_up

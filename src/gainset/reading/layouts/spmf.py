@@ -1,6 +1,7 @@
 """SPMF's utility and cost files: `items:total:values`, with an optional time after them."""
 
 import re
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -12,10 +13,12 @@ from gainset.model.amounts import to_amounts
 from gainset.model.arrays import Array, starts_from
 from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError
+from gainset.model.messages import some_names
 from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 from gainset.model.transactions import BLANK_TIME, Transactions
 from gainset.reading.layouts.assembly import assemble
+from gainset.reading.sources.files import File
 
 _NAME = re.compile(rb"@ITEM=(\d+)=([^\r\n]*)")
 _BYTES_A_THREAD, _LARGEST_PART = 1 << 19, 1 << 25
@@ -31,6 +34,31 @@ _FAULTS = {
 def read_names(text: bytes) -> dict[str, str]:
     found = _NAME.findall(text) if b"@" in text else []
     return {str(int(item)): name.decode().strip() for item, name in found if name.strip()}
+
+
+def names_in(files: Sequence[File]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for file in files:
+        for item, name in read_names(file.content).items():
+            if names.setdefault(item, name) != name:
+                raise InputError(
+                    f"{file.name} calls item {item} {name!r}, and an earlier file {names[item]!r}. "
+                    "Files that are numbered apart cannot be read together."
+                )
+    return names
+
+
+def read_spmf_files(files: Sequence[File], source: str) -> Transactions:
+    notes = [note for file in files for note in file.notes]
+    if len(files) == 1:
+        return read_spmf(files[0].content, files[0].name).with_remarks(*notes)
+    names_in(files)
+    for file in files:  # So that a fault is told with its own file and line.
+        _parse(file.content, file.name)
+    together = f"Read together: {some_names([file.name for file in files])}."
+    return read_spmf(b"\n".join(file.content for file in files), source).with_remarks(
+        together, *notes
+    )
 
 
 def read_spmf(text: bytes, source: str) -> Transactions:

@@ -1,6 +1,8 @@
 """Dates in their usual spellings."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
@@ -9,9 +11,9 @@ import polars as pl
 
 from gainset.model.arrays import Array
 from gainset.model.errors import InputError
-from gainset.model.messages import Option
+from gainset.model.messages import Option, Setting
 from gainset.model.transactions import BLANK_TIME
-from gainset.reading.tables.cells import factorize, tidy
+from gainset.reading.tables.cells import factorize, holds_labels, tidy, without_nulls
 from gainset.reading.tables.grids import Grid
 
 # A zone is ignored: a sale belongs to the day on the shop's own clock.
@@ -35,6 +37,7 @@ _PERIOD_CODES = {
     r"^(19|20)\d\d[0-5]\d$": ("1", "%G%V%u"),
 }
 _SPREADSHEET_EPOCH = pl.datetime(1899, 12, 30)  # A date that lost its format counts days from here.
+_SPREADSHEET_DAYS = (20_000, 80_000)  # From 1954 to 2119.
 _BY_ORDER = {
     order: {r"^\d\d?-\d\d?-\d{4}$": f"{start}-%Y", r"^\d\d?-\d\d?-\d\d$": f"{start}-%y"}
     for order, start in (("dmy", "%d-%m"), ("mdy", "%m-%d"))
@@ -71,13 +74,15 @@ def times_of(column: pl.Series, grid: Grid, order: str | None) -> Array:
         column = column.dt.replace_time_zone(None)
     if column.dtype in (pl.Date, pl.Datetime):
         return column.to_numpy().astype("datetime64[s]")
+    if not holds_labels(column):
+        raise grid.error(0, column.name, "expected a date in each cell.")
     coded = factorize(column)
-    text = tidy(coded.distinct).cast(pl.String)
+    text = without_nulls(tidy(coded.distinct)).cast(pl.String)
     serial = text.cast(pl.Float64, strict=False)
     if (
         "date" in column.name.lower()
         and serial.null_count() == text.null_count()
-        and serial.is_between(20_000, 80_000).all()
+        and serial.is_between(*_SPREADSHEET_DAYS).all()
     ):
         seconds = pl.duration(seconds=(pl.lit(serial) * 86_400).round().cast(pl.Int64))
         return coded.spread(
@@ -113,8 +118,11 @@ def times_of(column: pl.Series, grid: Grid, order: str | None) -> Array:
         raise grid.error(
             row,
             column.name,
-            f"{cell!r} may start with the day or the month. "
-            "Say which with --date-order dmy or --date-order mdy.",
+            f"{cell!r} may start with the day or the month. Say which with ",
+            Setting(date_order="dmy"),
+            " or ",
+            Setting(date_order="mdy"),
+            ".",
         )
     return coded.spread(best.to_numpy().astype("datetime64[s]"), "NaT")
 
@@ -123,13 +131,13 @@ def in_period(times: Array, options: Mapping[str, Any]) -> Array:
     """Which times lie from `since` to `until`, both included. A blank time lies in no period."""
     keep: Array = times.view(np.int64) != BLANK_TIME
     if "since" in options:
-        keep &= times >= _bounds(options["since"], Option("since"), times)[0]
+        keep &= times >= span_of(options["since"], Option("since"), times)[0]
     if "until" in options:
-        keep &= times < _bounds(options["until"], Option("until"), times)[1]
+        keep &= times < span_of(options["until"], Option("until"), times)[1]
     return keep
 
 
-def _bounds(value: str | date | int, option: Option, times: Array) -> tuple[Any, Any]:
+def span_of(value: str | date | int, option: Option, times: Array) -> tuple[Any, Any]:
     """The start of the year, month, day or moment given, and that of the next."""
     dated = times.dtype.kind == "M"
     text = (
@@ -147,3 +155,11 @@ def _bounds(value: str | date | int, option: Option, times: Array) -> tuple[Any,
         )
         raise InputError(option, f" must be {expected}, not {text!r}.") from None
     return moment, moment + 1
+
+
+def rough_times(column: pl.Series, grid: Grid, order: str | None) -> Array | None:
+    """For a guess, with day and month in any order that fits. None if they are no times."""
+    for one in [order] if order else _BY_ORDER:
+        with suppress(InputError):
+            return times_of(column, replace(grid, place=str), one)
+    return None

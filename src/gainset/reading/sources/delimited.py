@@ -5,13 +5,15 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from gainset.model.errors import InputError
-from gainset.reading.sources import File
+from gainset.model.messages import Setting
+from gainset.reading.sources.files import File
 from gainset.reading.tables.grids import SAMPLE_ROWS, Grid, header_row, name_columns, title_note
 
 _SEPARATORS = "\t;|,"
@@ -31,12 +33,16 @@ def records(
     except csv.Error:
         if strict:
             raise InputError(
-                f'{source}, line {line}: a quote is not closed. Write a " inside quotes as "".'
+                f"{source}, line {line}: a quote is not closed, or a cell has over "
+                f"{csv.field_size_limit():,} "
+                'characters. Write a " inside quotes as "".'
             ) from None
 
 
 def first_rows(text: bytes, separator: str) -> list[list[str]]:
-    return [record for _, record in islice(records(text, separator), SAMPLE_ROWS)]
+    rows = [record for _, record in islice(records(text, separator), SAMPLE_ROWS)]
+    # The csv module gives up on a very long line of items with spaces between them.
+    return rows or [[line.decode()] for line in islice(io.BytesIO(text), SAMPLE_ROWS)]
 
 
 def find_separator(text: bytes) -> str:
@@ -53,9 +59,41 @@ def find_separator(text: bytes) -> str:
     return best if scores[best][0] else ""
 
 
+def plain_lines(file: File) -> bytes:
+    """With line ends that Polars and the csv module count alike."""
+    text = file.content
+    if b"\r" not in text:
+        return text
+    return text.replace(b"\r\r\n", b"\n") if b"\n" in text else text.replace(b"\r", b"\n")
+
+
+def separator_of(file: File) -> str:
+    return "\t" if file.format == "tsv" else find_separator(plain_lines(file))
+
+
+def with_header_unquoted(file: File, separator: str) -> File:
+    """A spreadsheet that opens a file as one column saves a line that has quotes inside quotes."""
+    quoted = re.match(rb'"((?:[^"\r\n]|"")*"".*)"(?=\r?\n)', file.content)
+    if not quoted or not separator or not re.fullmatch(rb'(?:[^"]|"")*', quoted[1]):
+        return file
+    mended = replace(file, content=quoted[1].replace(b'""', b'"') + file.content[quoted.end() :])
+    widths = {len(row) for row in first_rows(plain_lines(mended), separator) if row}
+    return mended if len(widths) == 1 else file
+
+
+def line_cells(file: File, separator: str) -> pl.DataFrame:
+    """Each `line` of any length, as its `cells`. With no separator, spaces divide them."""
+    text = plain_lines(file)
+    if separator and b'"' in text:
+        rows = list(records(text, separator, strict=True, source=file.name))
+        return pl.DataFrame(rows, {"line": pl.Int64, "cells": pl.List(pl.String)}, orient="row")
+    lines = pl.Series("cells", text.decode().split("\n"))
+    cells = lines.str.split(separator) if separator else lines.str.extract_all(r"\S+")
+    return cells.to_frame().select(line=pl.int_range(1, pl.len() + 1), cells="cells")
+
+
 def read_delimited(file: File, has_header: bool, separator: str = "") -> Grid:
-    separator = separator or ("\t" if file.format == "tsv" else find_separator(file.content) or ",")
-    text = file.content if b"\n" in file.content else file.content.replace(b"\r", b"\n")
+    separator, text = separator or separator_of(file) or ",", plain_lines(file)
     rows = first_rows(text, separator)
     declared = int(bool(re.match(rb'"?sep=', text)))
     top = declared + header_row(rows[declared:], has_header)
@@ -99,13 +137,15 @@ def read_delimited(file: File, has_header: bool, separator: str = "") -> Grid:
         ):
             raise InputError(
                 f"{file.name}, {place(long[0])}: there are more cells than the {width} columns. "
-                f"Put quotes around a cell that holds {separator!r}."
+                f"Put quotes around a cell that holds {separator!r}; or, if each line is a "
+                f"basket, add ",
+                Setting(layout="baskets"),
+                ".",
             )
         return frame.drop(_OVERFLOW)
 
-    return Grid(
-        file.name, headers, load, place, separator, title_note(rows[declared:top]), has_header
-    )
+    notes = (*file.notes, *title_note(rows[declared:top]))
+    return Grid(file.name, headers, load, place, separator, notes, has_header)
 
 
 def _without_stray_quotes(text: bytes, separator: str, name: str) -> bytes:

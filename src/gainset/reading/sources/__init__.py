@@ -1,0 +1,1 @@
+"""Where data lives: files, frames and databases, each opened as a grid."""

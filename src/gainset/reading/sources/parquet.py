@@ -1,0 +1,98 @@
+"""Parquet files as the parts of one table, read lazily."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain, takewhile
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import polars as pl
+
+from gainset.model.errors import InputError
+from gainset.model.messages import Text
+from gainset.reading.tables.cell_types import common_type, converted
+from gainset.reading.tables.grids import Grid
+
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True, eq=False)
+class Parquet:
+    """Every file is read with the widest type of each column, and so as a part of all."""
+
+    name: str
+    files: Mapping[Path | bytes, pl.Schema]
+    schema: Mapping[str, pl.DataType]
+    lacking: Mapping[str, str]
+    notes: tuple[Text, ...] = ()
+    partitioned: bool = False  # Folders such as year=2024 are columns, of text.
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        files: Sequence[Path | bytes],
+        partitioned: bool = False,
+        notes: tuple[Text, ...] = (),
+    ) -> "Parquet":
+        with refusing_damage(name):
+            schemas = {file: _scan(file, partitioned).collect_schema() for file in files}
+        headers = list(dict.fromkeys(chain.from_iterable(schemas.values())))
+        schema = {h: common_type(own[h] for own in schemas.values() if h in own) for h in headers}
+        lacking = {h: str(file) for file, own in schemas.items() for h in headers if h not in own}
+        return cls(name, schemas, schema, lacking, notes, partitioned)
+
+    def only(self, file: Path | bytes) -> "Parquet":
+        return replace(self, name=str(file), files={file: self.files[file]})
+
+    def lazy(self) -> pl.LazyFrame:
+        return pl.concat(
+            _scan(file, self.partitioned).select(
+                converted(h, own.get(h), kind) for h, kind in self.schema.items()
+            )
+            for file, own in self.files.items()
+        )
+
+    def collect(self, lines: pl.LazyFrame) -> pl.DataFrame:
+        with refusing_damage(self.name):
+            return lines.collect(engine="streaming")
+
+    def grid(
+        self, narrowed: Callable[[pl.LazyFrame], pl.LazyFrame] | None = None, **fields: Any
+    ) -> Grid:
+        def load(columns: Sequence[str], limit: int | None) -> pl.DataFrame:
+            lines = narrowed(self.lazy()) if narrowed else self.lazy()
+            return self.collect(lines.select(pl.selectors.by_name(columns)).slice(0, limit))
+
+        return Grid(
+            self.name, list(self.schema), load, notes=self.notes, lacking=self.lacking, **fields
+        )
+
+
+def _scan(file: Path | bytes, partitioned: bool) -> pl.LazyFrame:
+    lines = pl.scan_parquet(file, glob=False, hive_partitioning=False)
+    schema = lines.collect_schema()
+    wrapped = [name for name, kind in schema.items() if isinstance(kind, pl.BaseExtension)]
+    lines = lines.with_columns(pl.selectors.by_name(wrapped).ext.storage())
+    folders = (
+        takewhile(lambda folder: "=" in folder.name, file.parents)
+        if partitioned and isinstance(file, Path)
+        else ()
+    )
+    keys = dict(unquote(folder.name).split("=", 1) for folder in folders)
+    return lines.with_columns(
+        pl.lit(None if value == _NO_PARTITION else value, pl.String).alias(key)
+        for key, value in reversed(keys.items())
+        if key not in schema
+    )
+
+
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        reason = str(error).splitlines()[0] if str(error) else "it is damaged"
+        raise InputError(f"Cannot read {name} as Parquet ({reason}). Write it again.") from None

@@ -5,8 +5,8 @@ BIN := .venv/bin
 
 demo: .venv/installed
 	$(BIN)/python examples/make_shop.py build/shop.csv
+	$(BIN)/gainset bundles build/shop.csv -k 10 --holdout 3m
 	$(BIN)/gainset top build/shop.csv --target "Espresso machine" -k 5 --min-length 2
-	$(BIN)/gainset bundles build/shop.csv -k 10 --exclude Postage
 
 test: .venv/developing
 	$(BIN)/pytest -q -n 2

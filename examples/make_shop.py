@@ -48,21 +48,28 @@ ERRANDS = {
     ],
 }
 PRODUCTS = [product for products in ERRANDS.values() for product in products]
-CODES = {name: f"K{101 + number}" for number, (name, _, _) in enumerate(PRODUCTS)} | {
-    "Postage": "POST"
-}
+BEST_SELLER = ("Chef's knife", 79.00, 0.45)  # Bought on any errand, and so with everything.
+CODES = {name: f"K{101 + at}" for at, (name, _, _) in enumerate([*PRODUCTS, BEST_SELLER])}
+CODES["Postage"] = "POST"
+CATEGORIES = {name: errand.capitalize() for errand, own in ERRANDS.items() for name, _, _ in own}
+CATEGORIES |= {BEST_SELLER[0]: "Knives", "Postage": "Postage"}
+MARGINS, USUAL_MARGIN = {"Espresso machine": -0.04, "Stand mixer": -0.12, "Postage": 0}, 0.35
+HEADER = "Order Date Customer Country SKU Product Category Quantity Price Earnings"
 
 
-def basket(rng: random.Random, year_share: float) -> dict[str, float]:
+def basket(rng: random.Random, year_share: float, country: str) -> dict[str, float]:
     summer = max(0.02, 1 - 5 * abs(year_share - 0.5))
     winter = max(0.02, 6 * (year_share - 0.75))
-    (errand,) = rng.choices(list(ERRANDS.values()), [1, 1, 1, 0.6, 1.5 * summer, winter])
+    pasta = 2.5 if country == "Italy" else 0.3
+    (errand,) = rng.choices(list(ERRANDS.values()), [1, 1, 1, pasta, 1.5 * summer, winter])
     bought = {name: price for name, price, chance in errand if rng.random() < chance}
     bought |= {
         name: price
         for name, price, _ in rng.sample(PRODUCTS, rng.choice([0, 0, 1, 2]))
         if price < 30
     }
+    name, price, chance = BEST_SELLER
+    bought |= {name: price} if rng.random() < chance else {}
     return bought | ({"Postage": 4.95} if bought and rng.random() < 0.4 else {})
 
 
@@ -71,16 +78,16 @@ def write_shop(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", newline="") as stream:
         lines = csv.writer(stream)
-        lines.writerow(["Order", "Date", "Customer", "SKU", "Product", "Quantity", "Price"])
+        lines.writerow(HEADER.split())
         for order in range(ORDERS):
-            day, customer = (
-                FIRST_DAY + timedelta(order * 364 // ORDERS),
-                f"C{rng.randrange(CUSTOMERS)}",
-            )
-            for name, price in basket(rng, order / ORDERS).items():
+            day, customer = FIRST_DAY + timedelta(order * 364 // ORDERS), rng.randrange(CUSTOMERS)
+            country = ["France", "Germany", "Ireland", "Italy"][customer % 4]
+            for name, price in basket(rng, order / ORDERS, country).items():
                 quantity = rng.choice([1, 1, 2, 3]) if price < 15 and name != "Postage" else 1
+                earnings = quantity * price * MARGINS.get(name, USUAL_MARGIN)
+                about = [10001 + order, day, f"C{customer}", country, CODES[name], name]
                 lines.writerow(
-                    [10001 + order, day, customer, CODES[name], name, quantity, f"{price:.2f}"]
+                    [*about, CATEGORIES[name], quantity, f"{price:.2f}", f"{earnings:.2f}"]
                 )
 
 

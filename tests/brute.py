@@ -4,6 +4,9 @@ import random
 from fractions import Fraction
 from itertools import combinations
 
+import polars as pl
+from scipy.stats import poisson
+
 
 def parse(text):
     """Baskets from `tea:4 mug:6 | tea:8`."""
@@ -57,14 +60,73 @@ def weighted(baskets, weights, bases, min_support=1, **options):
     return sorted(found, key=lambda row: (-row[1], len(row[0]), row[0]))
 
 
-def bundles(baskets, k, **options):
+def bundles(baskets, k, allowed=lambda itemset: True, **options):
     uncovered, chosen = [dict(basket) for basket in baskets], []
-    while len(chosen) < k and (found := ranked(uncovered, **options)):
+    while len(chosen) < k and (
+        found := [row for row in ranked(uncovered, **options) if allowed(row[0])]
+    ):
         itemset, gain, support = found[0]
         chosen.append((itemset, gain, utility(baskets, itemset), support))
         for basket in holders(uncovered, itemset):
             basket.update({item: min(basket[item], 0) for item in itemset})
     return chosen
+
+
+def expected_support(baskets, a, b, size=len):
+    """By chance, allowing for basket size."""
+
+    def one_way(a, b):
+        total = 0
+        for band in {size(basket).bit_length() for basket in baskets}:
+            alike = [basket for basket in baskets if size(basket).bit_length() == band]
+            places = sum(max(size(basket) - 1, 0) for basket in holders(alike, [a]))
+            others = sum(map(size, alike)) - len(holders(alike, [a]))
+            total += Fraction(places * len(holders(alike, [b])), max(others, 1))
+        return total
+
+    return max(one_way(a, b), one_way(b, a))
+
+
+def is_real(baskets, itemset, floor, target=(), size=len):
+    items = len({item for basket in baskets for item in basket})
+    for a, b in combinations(itemset, 2):
+        if not {a, b} <= set(target):
+            support, expected = len(holders(baskets, [a, b])), expected_support(baskets, a, b, size)
+            tests = items - 1 if {a, b} & set(target) else items * (items - 1) / 2
+            if (
+                support < floor * expected
+                or poisson.sf(support - 1, float(expected)) > 0.05 / tests
+            ):
+                return False
+    return True
+
+
+def by_customer(baskets, buyers, itemset):
+    made = {}
+    for basket, buyer in zip(baskets, buyers, strict=True):
+        if buyer is not None and holders([basket], itemset):
+            made[buyer] = made.get(buyer, 0) + utility([basket], itemset)
+    return made
+
+
+def is_broad(baskets, buyers, itemset):
+    parts = [utility([basket], itemset) for basket in baskets]
+    parts += by_customer(baskets, buyers, itemset).values()
+    return 2 * max(parts) <= utility(baskets, itemset)
+
+
+def partners(baskets, k, by, min_support=1):
+    found, items = [], sorted({item for basket in baskets for item in basket})
+    for a in items:
+        merits = []
+        for b in items:
+            support, worth = len(holders(baskets, [a, b])), utility(baskets, [a, b])
+            if a != b and support >= min_support:
+                share = 1 - expected_support(baskets, a, b) / support
+                if share > 0 and (merit := share * (worth if by == "value" else support)) > 0:
+                    merits.append((a, b, support, worth, merit))
+        found += sorted(merits, key=lambda row: -row[-1])[:k]
+    return found
 
 
 def rows(result):
@@ -86,6 +148,34 @@ def random_baskets(rng, items=8, values=None):
         for _ in range(rng.randint(1, 14))
     ]
     return [*baskets, {rng.randrange(count): rng.choice(values)}]
+
+
+def clumped_baskets(rng):
+    """Enough baskets, with families that are bought together, for some pairs to beat chance."""
+    values, baskets = rng.choice([range(1, 30), [1], range(-4, 10), [1, 1, 1, 1, 90]]), []
+    families = [rng.sample(range(7), rng.randint(3, 4)) for _ in range(2)]
+    for _ in range(rng.randint(100, 150)):
+        items = [item for item in rng.choice(families) if rng.random() < 0.9]
+        items = items if rng.random() < 0.25 else rng.sample(range(7, 11), len(items))
+        baskets.append(
+            {
+                item: rng.choice(values)
+                for item in [*items, *rng.sample(range(11), rng.random() < 0.2)]
+            }
+        )
+    return [basket for basket in baskets if basket]
+
+
+def as_lines(baskets, **by_basket):
+    return pl.DataFrame(
+        [
+            {"order": at, "item": item, "value": value}
+            | {name: own[at] for name, own in by_basket.items()}
+            for at, basket in enumerate(baskets)
+            for item, value in basket.items()
+        ],
+        infer_schema_length=None,
+    )
 
 
 def random_options(rng, baskets):

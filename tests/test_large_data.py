@@ -1,6 +1,7 @@
 """Parquet read in parts, and a real cluster of separate processes, against the local answer."""
 
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -327,3 +328,25 @@ def test_a_cluster_reports_rounding_only_where_there_was_some(client, tmp_path, 
     two_files(tmp_path, shipping, shipping | {"value": np.array(values[::-1])})
     summary = top_k(gainset.scan(tmp_path, where="shipping=ground"), client=client).summary
     assert any("were rounded" in line for line in summary) == rounded
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_attraction_and_customers_are_the_same_on_a_cluster(client, small_parts, tmp_path, seed):
+    rng = random.Random(seed)
+    baskets = brute.clumped_baskets(rng) * 4
+    buyers = [rng.choice([None, *"abcdefg"]) for _ in baskets]
+    lines = brute.as_lines(baskets, customer=buyers).sample(fraction=1, shuffle=True, seed=seed)
+    lines.write_parquet(tmp_path / "lines.parquet")
+    source, target = gainset.scan(tmp_path / "lines.parquet", utility="value"), min(baskets[0])
+    for ask, options in [
+        (gainset.bundles, {}),
+        (gainset.rules, {}),
+        (gainset.partners, {"by": "value"}),
+        (top_k, {"min_attraction": 1.2, "closed": True}),
+        (top_k, {"min_attraction": 1.2, "target": target}),
+        (top_k, {"min_customers": 6, "k": 60}),
+    ]:
+        here = ask(source.read(), **options).to_polars()
+        assert len(here)
+        assert here.equals(ask(source, **options).to_polars())
+        assert here.equals(ask(source, **options, client=client).to_polars())

@@ -2,6 +2,7 @@
 
 import math
 import random
+from functools import partial
 from itertools import combinations
 
 import brute
@@ -31,13 +32,14 @@ def test_bundles_tell_their_defaults_and_what_they_cover():
     assert [(row.items, row.gain) for row in result] == [(("mug", "tea"), 20), (("jam", "tea"), 14)]
     assert result[-1].covered == pytest.approx(34 / 46)
     assert "2 to 4 items" in result.title
-    assert "73.9%" in result.notes[0]
+    assert "73.9%" in result.notes[1]
 
 
 def test_the_support_floor_of_bundles_gives_way():
     common = [{"a": 1, "b": 1}] * 300
-    assert gainset.bundles([*common, {"x": 900, "y": 900}])[0].items == ("a", "b")
-    assert gainset.bundles([*[{"a": 1}] * 300, {"x": 9, "y": 9}])[0].items == ("x", "y")
+    by_value = partial(gainset.bundles, min_attraction=0)
+    assert by_value([*common, {"x": 900, "y": 900}])[0].items == ("a", "b")
+    assert by_value([*[{"a": 1}] * 300, {"x": 9, "y": 9}])[0].items == ("x", "y")
 
 
 @pytest.mark.kernels

@@ -106,7 +106,7 @@ def test_a_column_by_name():
 
 
 def test_a_slice_keeps_warnings_but_not_totals():
-    bundles = gainset.bundles(B)
+    bundles = gainset.bundles(B, min_attraction=0)
     assert ("add up to 34" in bundles.notes[0], bundles[:1].notes) == (True, ())
     ties = gainset.top_k([["a"], ["b"], ["c"]], 2)
     assert (ties.tie_cut, ties[:5].tie_cut, ties[:1].tie_cut) == (True, True, False)

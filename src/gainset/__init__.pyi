@@ -13,6 +13,7 @@ from .mining.evidence import score as score
 from .mining.index import PatternIndex as PatternIndex
 from .mining.info import info as info
 from .mining.low_cost import low_cost as low_cost
+from .mining.partners import partners as partners
 from .mining.rules import rules as rules
 from .mining.utility import high_utility as high_utility
 from .mining.utility import top_k as top_k

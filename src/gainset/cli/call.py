@@ -63,7 +63,7 @@ class Call(dict[str, Any]):
         from gainset.mining.datasets import opened
 
         source, query = gainset.scan(self["file"], **self.reading), Query.of(self)
-        with self.client() as client, opened(source, None if whole else query, client) as dataset:
+        with self.client() as client, opened(source, query, client, whole) as dataset:
             say(*dataset.origin.summary)
             yield dataset
 

@@ -15,7 +15,9 @@ from gainset.cli.options import (
     search_parameters,
     source_parameters,
 )
+from gainset.model.errors import InputError
 from gainset.model.keywords import Keyword
+from gainset.model.messages import Option
 
 if TYPE_CHECKING:
     from gainset.mining.datasets import Dataset
@@ -33,6 +35,13 @@ def _with_evidence(
     result: "gainset.Itemsets", dataset: "Dataset", call: Call
 ) -> "gainset.Itemsets":
     if call["score_on"] is not None:
+        if call["holdout"] is not None:
+            raise InputError(
+                Option("score_on"),
+                " and ",
+                Option("holdout"),
+                " both test on other data. Give one.",
+            )
         other = Call(call, file=call["score_on"], since=None, until=None)
         result = gainset.score(result, other.read())
     if call["measures"]:
@@ -62,13 +71,26 @@ def mine() -> Command:
 
 def bundles() -> Command:
     def ask(call: Call) -> "gainset.Result":
-        """List varied bundles of 2 to 4 items, each adding the most to those before it."""
+        """List bundles to offer: valuable, varied, and bought together beyond chance."""
         with call.dataset() as dataset:
             return _with_evidence(gainset.bundles(dataset, call["k"], **call.query), dataset, call)
 
     return question(
         "bundles", ask, [rows_option(20), *search_parameters("bundles"), *_evidence_options()]
     )
+
+
+def partners() -> Command:
+    def ask(call: Call) -> "gainset.Result":
+        """List each product's best partners, as a table to upload to a shop."""
+        with call.dataset() as dataset:
+            return gainset.partners(dataset, call["k"], by=call["by"], **call.query)
+
+    by = option(
+        "by", Keyword("Rank by orders beyond chance, or by their value.", "orders|value"), "orders"
+    )
+    k = rows_option(5, "How many partners a product gets.")
+    return question("partners", ask, [k, by, *search_parameters("partners")])
 
 
 def explain() -> Command:

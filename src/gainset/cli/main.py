@@ -28,6 +28,7 @@ SECTIONS = {
     "Look at a file": {"info": data.info, "explore": explore.explore, "convert": data.convert},
     "What to offer": {
         "bundles": itemsets.bundles,
+        "partners": itemsets.partners,
         "explain": itemsets.explain,
         "clusters": forecast.clusters,
         "forecast": forecast.forecast,

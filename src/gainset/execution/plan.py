@@ -1,6 +1,6 @@
 """A question as the engine takes it, and the one way to run it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
@@ -10,9 +10,10 @@ from gainset.engine.rows.postings import Part
 from gainset.engine.rows.scoring import Scores, score_itemsets
 from gainset.engine.runtime.batches import UTILITY, Batch
 from gainset.engine.runtime.scheduler import Collector
-from gainset.engine.search.collectors import Best
+from gainset.engine.search.collectors import Best, Screened
 from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.objective import Objective
+from gainset.model.arrays import Array
 from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 
@@ -27,6 +28,11 @@ class Store(Protocol):
 
     def each(self, function: Callable[..., Answer], *arguments: Any) -> Iterable[Answer]:
         """`function(part, *arguments)` for every part."""
+
+    def by_item(
+        self, function: Callable[..., Answer], items: Array, budget: Budget, *arguments: Any
+    ) -> Iterator[Answer]:
+        """`function(part, some, *arguments)` for runs of the items. A part has all their rows."""
 
     def changed(self, function: Callable[..., Part], *arguments: Any) -> Self:
         """The parts that `function(part, *arguments)` makes of these."""
@@ -44,6 +50,12 @@ class Plan:
     constraints: Constraints
     objective: Objective
     collector: Callable[[Objective], Collector]  # Makes an empty one: `partial(Best, k)`.
+    screens: tuple[Callable[[Ragged], Array], ...] = ()  # Tests of candidates that cannot prune.
+
+    def search(self, collector: Collector, budget: Budget) -> bool:
+        for screen in reversed(self.screens):  # The first is the outermost.
+            collector = Screened(collector, screen)
+        return self.rows.search(self, collector, budget)
 
 
 class Found(NamedTuple):
@@ -56,7 +68,7 @@ def run(plan: Plan, budget: Budget) -> Found:
     collector = plan.collector(plan.objective)
     if isinstance(collector, Best) and isinstance(plan.objective, Utility):
         return _run_from_guesses(plan, collector.k, plan.objective.floor, budget)
-    finished = plan.rows.search(plan, collector, budget)
+    finished = plan.search(collector, budget)
     batch = collector.result()
     return Found(batch, finished and not collector.full, collector.full)
 
@@ -81,7 +93,7 @@ def _run_from_guesses(plan: Plan, k: int, floor: int, budget: Budget) -> Found:
     for guess in sorted({floor, *(guess for guess in guesses if guess > floor)}, reverse=True):
         trial = replace(plan, objective=Utility(guess))
         best = plan.collector(trial.objective)
-        finished = plan.rows.search(trial, best, budget)
+        finished = trial.search(best, budget)
         if best.count == k or not finished:
             break
     if scouted and not finished:

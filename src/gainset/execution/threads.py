@@ -1,13 +1,14 @@
 """Runs a plan in this process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gainset.engine.objectives.utility import Utility
-from gainset.engine.rows.postings import Part
+from gainset.engine.rows.postings import Part, entries_beside
 from gainset.engine.runtime import scheduler
 from gainset.engine.runtime.batches import SUPPORT, UTILITY
 from gainset.engine.runtime.scheduler import Collector
@@ -18,6 +19,7 @@ from gainset.engine.search.root import Root
 from gainset.engine.search.seeds import accepted
 from gainset.engine.search.tree import TreeSearch
 from gainset.execution.plan import Answer, Plan
+from gainset.model.arrays import Array, runs_of
 from gainset.model.progress import Budget
 from gainset.model.ragged import Rows
 from gainset.model.transactions import Transactions
@@ -26,6 +28,7 @@ _SAMPLED_FROM, _SAMPLE_EVERY = 20_000, 32
 _MOST_PASSES, _WORK_OF_A_TURN = 10, 20_000  # The sample may cost as much as building the root.
 _DENSE = 0.02  # The share of all items that a row holds.
 _STANDARD_ERRORS = 2
+_ENTRIES_A_TASK = 2_000_000
 
 
 def part_of(data: Transactions) -> Part:
@@ -33,7 +36,8 @@ def part_of(data: Transactions) -> Part:
 
 
 def _as_part(data: Transactions) -> Part:
-    return Part(Rows(data.items, data.values), len(data.catalog))
+    buyers = data.customers.numbers if data.customers else None
+    return Part(Rows(data.items, data.values, buyers=buyers), len(data.catalog))
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,21 @@ class Local:
 
     def each(self, function: Callable[..., Answer], *arguments: Any) -> list[Answer]:
         return [function(self.part, *arguments)]
+
+    def by_item(
+        self, function: Callable[..., Answer], items: Array, budget: Budget, *arguments: Any
+    ) -> Iterator[Answer]:
+        if not len(items):
+            return
+        runs = runs_of(items, entries_beside(self.part, items), _ENTRIES_A_TASK)
+        pool = ThreadPoolExecutor(budget.threads, "gainset")
+        try:
+            tasks = [pool.submit(function, self.part, some, *arguments) for some in runs]
+            for done, task in enumerate(tasks):
+                budget.report(done / len(tasks))
+                yield task.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     def changed(self, function: Callable[..., Part], *arguments: Any) -> "Local":
         return Local(function(self.part, *arguments))
@@ -59,6 +78,8 @@ class Local:
         There a floor at the start leaves the root so few items that its rows merge.
         """
         rows, item_count = self.part.rows, self.part.item_count
+        if plan.screens or not plan.constraints.go_by_counts:
+            return 0
         if rows.size < _SAMPLED_FROM or len(rows.values) < _DENSE * rows.size * item_count:
             return 0
         root = Root.of(self.part, plan.constraints)
@@ -84,7 +105,8 @@ def open_root(
 ) -> TreeSearch:
     """Collect the root's own itemsets, and return the search of all that lies below it."""
     search = TreeSearch.at_root(root, constraints, objective, collector.bar)
-    if isinstance(collector, Best) and isinstance(objective, Utility) and not constraints.closed:
+    may_seed = not (constraints.closed or constraints.min_customers)
+    if isinstance(collector, Best) and isinstance(objective, Utility) and may_seed:
         # The root's tally has the exact utility of the target with each further item.
         tallies = search.scratch.tallies
         lengths = np.full(len(tallies), len(root.target) + 1)

@@ -56,6 +56,8 @@ def forecast(
     max_length: int | None = None,
     min_support: Number | None = None,
     min_utility: Number | None = None,
+    min_attraction: Number | None = None,
+    min_customers: int | None = None,
     threads: int | None = None,
     time_limit: float | None = None,
     client: "Client | None" = None,
@@ -111,7 +113,7 @@ def forecast(
         figure=Bars((ITEMS,), (_PREDICTED,), beside=(_LAST_WINDOW,)),
         data=past.data,
     )
-    return with_hints(result, query, varied=True)
+    return with_hints(Dataset.of(past.data).with_evidence(result, query), query, varied=True)
 
 
 @documented(Query)
@@ -126,6 +128,8 @@ def backtest(
     min_length: int | None = None,
     max_length: int | None = None,
     min_support: Number | None = None,
+    min_attraction: Number | None = None,
+    min_customers: int | None = None,
     threads: int | None = None,
     time_limit: float | None = None,
     client: "Client | None" = None,

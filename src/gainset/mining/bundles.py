@@ -8,7 +8,7 @@ from gainset.engine.search.collectors import Best
 from gainset.execution.plan import scores_of
 from gainset.mining.covering import cover
 from gainset.mining.datasets import Dataset, budget_of, opened
-from gainset.mining.defaults import with_bundle_defaults
+from gainset.mining.defaults import beyond_chance
 from gainset.mining.hints import with_hints
 from gainset.mining.ranking import OUT_OF_TIME
 from gainset.model.amounts import money
@@ -42,12 +42,16 @@ def bundles(
     max_length: int | None = None,
     min_support: Number | None = None,
     min_utility: Number | None = None,
+    min_attraction: Number | None = None,
+    min_customers: int | None = None,
+    holdout: str | int | None = None,
     threads: int | None = None,
     time_limit: float | None = None,
     client: "Client | None" = None,
 ) -> Itemsets:
     """Up to k itemsets of 2 to 4 items, each the one that adds most to those before it.
 
+    Only those that are bought together beyond chance, and not mostly by one buyer, are listed.
     A bundle covers the positive values of its items in the transactions that hold it; losses
     always count.
 
@@ -55,6 +59,8 @@ def bundles(
         data: A path, a table, baskets, or what `read` or `scan` gives.
         k: How many bundles.
         min_utility: The least that a bundle must add, as an amount or a share such as 0.5%.
+        min_attraction: How many times as often as by chance each pair is bought: 1.5, unless
+            given. 0 lists by value alone.
         client: A Dask client, whose workers do the search, and read the data if it is Parquet.
 
     Examples:
@@ -64,9 +70,9 @@ def bundles(
     """
     query = Query.of(locals())
     k = whole_number(k, Option("k"))
-    with opened(data, client=client) as dataset:
+    with opened(data, query, client) as dataset:
         ask = partial(varied_itemsets, dataset, k=k, budget=budget_of(query))
-        result = with_bundle_defaults(dataset, query, ask)
+        result = dataset.with_evidence(beyond_chance(dataset, query, ask), query, always=True)
     return with_hints(result, query, varied=True)
 
 
@@ -96,5 +102,5 @@ def varied_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> I
         complete=finished,
         remarks=() if finished else (OUT_OF_TIME,),
         overall=Overall(tuple(totals)),
-        figure=Bars((ITEMS,), (GAIN,), beside=(SUPPORT,)),
+        figure=Bars((ITEMS,), (GAIN,)),
     )

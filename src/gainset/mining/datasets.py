@@ -3,16 +3,32 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gainset.engine.objectives.utility import Utility
+from gainset.engine.rows.pairs import Chance
 from gainset.engine.runtime.scheduler import Collector
+from gainset.engine.search.company import Company
 from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.objective import Objective
-from gainset.execution.plan import Plan, Store
+from gainset.execution.plan import Plan, Store, scores_of
 from gainset.execution.threads import Local, part_of
+from gainset.mining.attraction import (
+    ATTRACTION,
+    attraction_floor,
+    attractions,
+    chance_in,
+    real_pairs,
+)
+from gainset.mining.closedness import are_closed
+from gainset.mining.customers import are_broad, customer_cells
+from gainset.mining.fees import fees_in
+from gainset.mining.holdout import Later, split_off, with_holdout
 from gainset.model.amounts import MAX_TOTAL, Amounts, exact, spell
 from gainset.model.arrays import Array
 from gainset.model.catalog import Catalog
@@ -42,19 +58,74 @@ class Dataset:
     totals: Totals
     origin: Origin
     data: Transactions | None  # None if only a cluster holds it.
+    has_customers: bool = False
+    later: Later | None = None  # What a holdout keeps back.
 
     @classmethod
     def of(cls, data: Transactions, rows: Store | None = None) -> "Dataset":
-        return cls(rows or Local(part_of(data)), data.catalog, data.totals, data.origin, data)
+        rows, has_customers = rows or Local(part_of(data)), data.customers is not None
+        return cls(rows, data.catalog, data.totals, data.origin, data, has_customers)
+
+    @cached_property
+    def chance(self) -> Chance:
+        return (
+            chance_in(self.rows, self.catalog) if self.data is None else self.data.derived(_chance)
+        )
+
+    @cached_property
+    def fees(self) -> Array:
+        return fees_in(self.catalog) if self.data is None else self.data.derived(_fees)
 
     def constraints(self, query: Query) -> Constraints:
-        return Constraints.of(query, self.catalog, self.totals.transactions)
+        constraints = Constraints.of(query, self.catalog, self.totals.transactions)
+        if constraints.min_customers and not self.has_customers:
+            raise InputError(
+                Option("min_customers"),
+                " needs customers. Name their column with ",
+                Option("customer"),
+                ".",
+            )
+        return constraints
 
     def plan(self, query: Query, collector: Callable[[Objective], Collector]) -> Plan:
         """To rank by utility."""
         self.require_utilities()
-        objective = Utility(utility_floor(query.min_utility, self.totals))
-        return Plan(self.rows, self.constraints(query), objective, collector)
+        objective, constraints = (
+            Utility(utility_floor(query.min_utility, self.totals)),
+            self.constraints(query),
+        )
+        if query.broad:
+            fees = np.setdiff1d(self.fees, constraints.target)
+            constraints = constraints._replace(excluded=np.union1d(constraints.excluded, fees))
+        constraints = constraints._replace(company=self._company(query, constraints))
+        screens = []
+        if query.broad:
+            screens.append(partial(are_broad, self.rows, self.has_customers))
+        if constraints.closed and constraints.company.restricts:
+            screens.append(partial(are_closed, self.rows, self.catalog, constraints.excluded))
+            constraints = constraints._replace(closed=False)
+        if constraints.min_length > 1:
+            loners = np.setdiff1d(constraints.company.loners(), constraints.target)
+            constraints = constraints._replace(excluded=np.union1d(constraints.excluded, loners))
+        return Plan(self.rows, constraints, objective, collector, tuple(screens))
+
+    def _company(self, query: Query, constraints: Constraints) -> Company:
+        if not (floor := attraction_floor(query.min_attraction)):
+            return Company()
+        budget = Budget(query.threads, task="Pairing")
+        pairs = real_pairs(self.rows, self.chance, constraints, floor, budget)
+        return Company.of(pairs, len(self.catalog), only_these=True)
+
+    def with_evidence(self, result: Itemsets, query: Query, always: bool = False) -> Itemsets:
+        """With the columns that show how its rows met the query, or `always` with all of them."""
+        itemsets, target = result.lists.numbers, self.constraints(query).target
+        if always or attraction_floor(query.min_attraction):
+            strengths = attractions(self.rows, self.chance, itemsets, target)
+            result = result.with_cells({ATTRACTION: strengths}).drawn_with(ATTRACTION)
+        if self.has_customers and (always or query.min_customers or query.broad):
+            scores = scores_of(self.rows, itemsets)
+            result = result.with_cells(customer_cells(self.rows, itemsets, scores))
+        return with_holdout(result, self.later, target) if self.later else result
 
     def require_utilities(self) -> None:
         if self.data is not None:
@@ -70,17 +141,32 @@ class Dataset:
         return Itemsets(title, cells, origin=self.origin, data=self.data, **fields)
 
 
+def _fees(data: Transactions) -> Array:
+    return fees_in(data.catalog)
+
+
+def _chance(data: Transactions) -> Chance:
+    return chance_in(Local(part_of(data)), data.catalog)
+
+
 @contextmanager
 def opened(
-    source: "Source | Dataset", query: Query | None = None, client: "Client | None" = None
+    source: "Source | Dataset",
+    query: Query | None = None,
+    client: "Client | None" = None,
+    whole: bool = True,
 ) -> Iterator[Dataset]:
-    """Given the query, Parquet may be read only where it has the target."""
+    """Unless the `whole` is needed, Parquet may be read only where it has the query's target."""
     if isinstance(source, Dataset):
         yield source
+    elif query and query.holdout is not None:
+        earlier, later = split_off(as_transactions(source), query.holdout)
+        with opened(earlier, client=client) as dataset:
+            yield replace(dataset, later=later)
     elif client is not None:
         with _on_cluster(source, client) as dataset:
             yield dataset
-    elif query is None or query.needs_all_transactions:
+    elif whole or query is None or query.needs_all_transactions:
         yield Dataset.of(as_transactions(source))
     else:
         yield Dataset.of(scan(source).read_holding(as_labels(query.target)))
@@ -103,7 +189,9 @@ def _on_cluster(source: Source, client: "Client") -> Iterator[Dataset]:
         else:
             buckets = read_buckets(session, scanned.lines)
             rows = Cluster.holding(session, buckets.futures, len(buckets.catalog))
-            yield Dataset(rows, buckets.catalog, buckets.totals, buckets.origin, None)
+            yield Dataset(
+                rows, buckets.catalog, buckets.totals, buckets.origin, None, buckets.has_customers
+            )
 
 
 def budget_of(query: Query, task: str = "Searching") -> Budget:
@@ -114,8 +202,12 @@ def conditions_of(query: Query, catalog: Catalog, totals: Totals) -> str:
     """The end of a result's title."""
     phrases = Constraints.of(query, catalog, totals.transactions).phrases(catalog)
     if query.min_utility is not None:
-        floor = utility_floor(query.min_utility, totals)
-        phrases.append(f"worth at least {spell(floor, totals.scale)}")
+        least = utility_floor(query.min_utility, totals)
+        phrases.append(f"worth at least {spell(least, totals.scale)}")
+    if floor := attraction_floor(query.min_attraction):
+        phrases.append(f"bought together beyond chance ({floor:g} times as often or more)")
+    if query.broad:
+        phrases.append("and not mostly by one buyer")
     return "".join(f", {phrase}" for phrase in phrases)
 
 

@@ -28,8 +28,8 @@ from gainset.model.columns import (
 from gainset.model.errors import InputError
 from gainset.model.figures import Bars, Parts
 from gainset.model.keywords import Items
-from gainset.model.messages import Message, Question
-from gainset.model.query import as_labels
+from gainset.model.messages import Message, Option, Question
+from gainset.model.query import Query, as_labels
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells, Overall
 from gainset.model.timeline import Timeline
@@ -47,9 +47,20 @@ LARGEST_SHARE = Column(
     Format.SHARE,
     "The part of the utility that its best transaction makes.",
 )
-ITEM_SHARES = Column("item_shares", Format.SHARE, "Each item's part of the utility.", listed=True)
+ITEM_SHARES = Column(
+    "item_shares",
+    Format.SHARE,
+    "Each item's part of the utility; with a minus if it loses.",
+    listed=True,
+)
+REST_UTILITY = Column(
+    "rest_utility", Format.AMOUNT, "What the other items in those transactions made."
+)
+_MOSTLY = 0.9
 _PART = replace(UTILITY, meaning="What the item made in these transactions.")
-_SHARE = Column("share", Format.SHARE, "Its part of the itemset's utility.")
+_SHARE = Column(
+    "share", Format.SHARE, "Its part of the itemset's utility; with a minus if it loses."
+)
 _UTILITY_ALONE = Column("utility_alone", Format.AMOUNT, "What it made in all transactions.")
 _SUPPORT_ALONE = Column("support_alone", Format.COUNT, "How many of all transactions hold it.")
 _MADE = replace(UTILITY, meaning="What the itemset made in this transaction.")
@@ -93,6 +104,15 @@ def score(itemsets: Itemsets, data: Source) -> Itemsets:
         remarks.append(
             f"{data.source} lacks {len(lacking):,} of the items, such as {lacking[0]!r}."
         )
+    if itemsets.data is not None and (shared := _shared_transactions(itemsets.data, data)):
+        remarks.append(
+            Message(
+                f"This is no test of whether they hold: {shared:,} of these transactions are "
+                "those on which they were chosen. For a test, use ",
+                Option("holdout"),
+                ".",
+            )
+        )
     earlier = tuple(Message("Where they were found: ", total) for total in itemsets.overall.remarks)
     return Itemsets(
         f"{itemsets.title}, scored on {data.source}",
@@ -104,6 +124,24 @@ def score(itemsets: Itemsets, data: Source) -> Itemsets:
         figure=UTILITY_BARS,
         data=data,
     )
+
+
+def _shared_transactions(one: Transactions, other: Transactions) -> int:
+    """By id, size and value. Outside one file, a few are alike by chance."""
+    own, others = (
+        set(
+            zip(
+                map(str, data.id_of(np.arange(len(data))).tolist()),
+                data.items.lengths.tolist(),
+                data.amounts(data.row_totals()).tolist(),
+                strict=True,
+            )
+        )
+        for data in (one, other)
+    )
+    shared = len(own & others)
+    is_same_file = not set(one.paths).isdisjoint(other.paths)
+    return shared if is_same_file or shared > _MOSTLY * min(len(own), len(others)) else 0
 
 
 def measures(itemsets: Itemsets, data: Source | Dataset | None = None) -> Itemsets:
@@ -144,11 +182,16 @@ def measures(itemsets: Itemsets, data: Source | Dataset | None = None) -> Itemse
             ),
             BOND: ratio(scores.support, reach),
             ALL_CONFIDENCE: ratio(scores.support, np.maximum.reduceat(alone, numbers.starts[:-1])),
-            LARGEST_SHARE: ratio(scores.largest, scores.utility),
-            ITEM_SHARES: numbers.holding(ratio(scores.by_entry, numbers.spread(scores.utility))),
+            LARGEST_SHARE: ratio(scores.extreme, scores.utility),
+            ITEM_SHARES: numbers.holding(_shares(numbers.holding(scores.by_entry))),
         }
     )
     return replace(measured, origin=itemsets.origin.guarding(dataset.origin))
+
+
+def _shares(parts: Ragged) -> Array:
+    """A part keeps its own sign, so those of a loss add up to -100%."""
+    return ratio(parts.flat, parts.spread(np.abs(parts.sums(parts.flat))))
 
 
 def _require_itemsets(itemsets: object) -> None:
@@ -184,45 +227,51 @@ def explain(data: Source, items: Items) -> Itemsets:
     rows, entries = part_of(data).postings.locate(itemset)
     values = data.values[entries]
     utilities = values.sum(axis=1)
+    rest = data.row_totals()[rows] - utilities
     evidence = Itemsets(
         "Evidence for " + " + ".join(data.catalog.shown[itemset]),
         {
             ITEMS: ItemLists(Ragged.of([itemset]), data.catalog),
             UTILITY: data.amounts(utilities.sum(keepdims=True)),
             SUPPORT: np.array([len(rows)]),
+            REST_UTILITY: data.amounts(rest.sum(keepdims=True)),
         },
         remarks=() if len(rows) else ("No transaction holds all of these items.",),
         origin=data.origin,
         details={
             "parts": _parts(data, itemset, values.sum(axis=0)),
-            "transactions": _transactions(data, rows, utilities),
+            "transactions": _transactions(data, rows, utilities, rest),
         },
         history=history_of(data, rows, utilities),
         figure=Parts("parts"),
         data=data,
     )
-    return measures(evidence)
+    return measures(Dataset.of(data).with_evidence(evidence, Query(), always=True))
 
 
 def _parts(data: Transactions, itemset: Array, made: Array) -> Itemsets:
     cells: dict[Column, Cells] = {
         ITEMS: ItemLists(Ragged.of_matrix(itemset[:, None]), data.catalog),
         _PART: data.amounts(made),
-        _SHARE: ratio(made, np.full(len(made), made.sum())),
+        _SHARE: _shares(Ragged.of_matrix(made[None])),
         _UTILITY_ALONE: data.amounts(data.item_totals[itemset]),
         _SUPPORT_ALONE: data.item_supports[itemset],
     }
     return Itemsets("Its items", cells, figure=Bars((ITEMS,), (_PART,)))
 
 
-def _transactions(data: Transactions, rows: Array, utilities: Array) -> Result:
+def _transactions(data: Transactions, rows: Array, utilities: Array, rest: Array) -> Result:
     cells: dict[Column, Cells] = {TRANSACTION: data.id_of(rows)}
     if data.times is not None:
         cells[TIME] = data.times[rows]
-    cells |= {_MADE: data.amounts(utilities), _BASKET_SIZE: data.items.lengths[rows]}
-    return Result("Its transactions, the most valuable first", cells)[
-        np.argsort(-utilities, kind="stable")
-    ]
+    cells |= {
+        _MADE: data.amounts(utilities),
+        replace(REST_UTILITY, meaning="What its other items made."): data.amounts(rest),
+        _BASKET_SIZE: data.items.lengths[rows],
+    }
+    sign, first = (1, "worst") if utilities.sum() < 0 else (-1, "most valuable")
+    order = np.argsort(sign * utilities, kind="stable")
+    return Result(f"Its transactions, the {first} first", cells)[order]
 
 
 def history_of(data: Transactions, rows: Array, utilities: Array) -> Result | None:

@@ -1,10 +1,10 @@
 """What is in a data set, and what in it will distort results."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
 
+from gainset.mining.fees import fees_in
 from gainset.model.amounts import money
 from gainset.model.catalog import Catalog, ItemLists
 from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
@@ -17,14 +17,6 @@ from gainset.results import Itemsets
 
 _LEADING_ITEMS, _FEES_NAMED = 10, 12
 _GIANT_LENGTH_FACTOR, _SHORTEST_GIANT, _GIANT_VALUE_FACTOR = 20, 50, 200  # Times the median.
-_CHARGE = r"(postage|shipping|freight|delivery|carriage|handling|packing|p&p)"
-# A word for a charge names one only at the end: shipping labels and postage stamps are products.
-_FEE = re.compile(
-    rf"\b({_CHARGE}( costs?)?|fees?|charges?|commission|surcharge|gratuity|bad debt)( ?\(.*\))?$"
-    r"|^(manual|discount|adjustment|tax|vat|tip|deposit|coupon.*)$",
-    re.IGNORECASE,
-)
-_PRODUCT = re.compile(r"(?<!day )(?<!free )(?<!^)\bcarriage$", re.IGNORECASE)  # A baby carriage.
 _COST = Column("cost", Format.AMOUNT, "What the item cost in all.")
 
 
@@ -71,10 +63,6 @@ def info(data: Source) -> Itemsets:
         figure=Bars((ITEMS,), (worth,)),
         data=data,
     )
-
-
-def looks_like_a_fee(name: str) -> bool:
-    return bool(_FEE.search(name)) and not _PRODUCT.search(name)
 
 
 def excluding(catalog: Catalog, items: Iterable[int]) -> Setting:
@@ -130,7 +118,7 @@ def _losses(data: Transactions) -> Text | None:
 
 
 def _fees(data: Transactions) -> Text | None:
-    fees = [item for item, name in enumerate(data.catalog.shown) if looks_like_a_fee(name)]
+    fees = fees_in(data.catalog).tolist()
     if not fees:
         return None
     fees.sort(key=lambda item: -abs(data.item_totals[item]))

@@ -11,7 +11,7 @@ import numpy as np
 
 from gainset.execution.plan import scores_of
 from gainset.mining.datasets import Dataset, budget_of, opened
-from gainset.mining.defaults import with_bundle_defaults
+from gainset.mining.defaults import beyond_chance, with_bundle_defaults
 from gainset.mining.matching import items_in
 from gainset.mining.utility import MAX_RESULTS, all_itemsets, best_itemsets
 from gainset.model.amounts import share
@@ -61,6 +61,9 @@ def rules(
     max_length: int | None = None,
     min_support: Number | None = None,
     min_utility: Number | None = None,
+    min_attraction: Number | None = None,
+    min_customers: int | None = None,
+    holdout: str | int | None = None,
     closed: bool = False,
     threads: int | None = None,
     time_limit: float | None = None,
@@ -92,11 +95,15 @@ def rules(
         raise InputError(
             Option(given[0]), " is for finding itemsets, and they are given. Leave it out."
         )
-    with opened(data, client=client) as dataset:
+    with opened(data, query, client) as dataset:
         dataset.require_utilities()
-        if itemsets is None:
-            itemsets = with_bundle_defaults(dataset, query, partial(_itemsets, dataset, k))
-        return _rules_from(dataset, itemsets, least, most)
+        if itemsets is not None:
+            return _rules_from(dataset, itemsets, least, most)
+        is_open = query.min_support is None and query.min_utility is None
+        with_defaults = beyond_chance if is_open else with_bundle_defaults
+        itemsets = with_defaults(dataset, query, partial(_itemsets, dataset, k))
+        found = _rules_from(dataset, itemsets, least, most)
+        return dataset.with_evidence(found, query, always=is_open)
 
 
 def _itemsets(dataset: Dataset, k: int | None, query: Query) -> Itemsets:
@@ -148,6 +155,8 @@ def _rules_from(dataset: Dataset, itemsets: Itemsets, least: Fraction, most: int
         Overall(itemsets.overall.remarks, itemsets.overall.facts) if itemsets.tie_cut else Overall()
     )
     found = replace(found, origin=found.origin.guarding(itemsets.origin), overall=ties)
+    if not len(itemsets):
+        return replace(found, overall=Overall(itemsets.overall.remarks))
     if not len(found):
         return found.with_remarks(
             "No rule: it takes an itemset of two items or more, and enough confidence."

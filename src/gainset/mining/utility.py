@@ -40,6 +40,9 @@ def top_k(
     max_length: int | None = None,
     min_support: Number | None = None,
     min_utility: Number | None = None,
+    min_attraction: Number | None = None,
+    min_customers: int | None = None,
+    holdout: str | int | None = None,
     closed: bool = False,
     threads: int | None = None,
     time_limit: float | None = None,
@@ -64,8 +67,8 @@ def top_k(
     """
     query = Query.of(locals())
     k = whole_number(k, Option("k"))
-    with opened(data, query, client) as dataset:
-        result = best_itemsets(dataset, query, k, budget_of(query))
+    with opened(data, query, client, whole=False) as dataset:
+        result = dataset.with_evidence(best_itemsets(dataset, query, k, budget_of(query)), query)
     return with_hints(result, query, varied=False)
 
 
@@ -79,6 +82,9 @@ def high_utility(
     min_length: int | None = None,
     max_length: int | None = None,
     min_support: Number | None = None,
+    min_attraction: Number | None = None,
+    min_customers: int | None = None,
+    holdout: str | int | None = None,
     closed: bool = False,
     max_results: int = MAX_RESULTS,
     threads: int | None = None,
@@ -98,8 +104,8 @@ def high_utility(
     """
     query = Query.of(locals())
     limit = whole_number(max_results, Option("max_results"))
-    with opened(data, query, client) as dataset:
-        return all_itemsets(dataset, query, limit, budget_of(query))
+    with opened(data, query, client, whole=False) as dataset:
+        return dataset.with_evidence(all_itemsets(dataset, query, limit, budget_of(query)), query)
 
 
 def best_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> Itemsets:

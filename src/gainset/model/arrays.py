@@ -23,6 +23,11 @@ def sums_by(groups: Array, values: Array, count: int) -> Array:
     return sums
 
 
+def runs_of(values: Array, sizes: Array, room: float) -> list[Array]:
+    """The values, cut into runs whose sizes add up to about `room`."""
+    return np.split(values, np.flatnonzero(np.diff(sizes.cumsum() // room)) + 1)
+
+
 def objects(values: Sequence[Any]) -> Array:
     return np.fromiter(values, object, len(values))
 

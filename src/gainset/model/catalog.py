@@ -26,6 +26,9 @@ class Catalog:
     names: Array | None = None
     joiner: str = " + "  # Between the items of a set, for a person.
     absent: frozenset[str] = frozenset()  # Labels and names on lines that were left out.
+    # Across levels: the items of the finest one, and each item's ancestors and descendants.
+    finest: Array | None = None
+    kin: Ragged | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -72,6 +75,9 @@ class Catalog:
         for item, name in enumerate(self.shown):
             by_name.setdefault(name, []).append(item)
         return by_name
+
+    def relatives(self) -> Ragged:
+        return self.kin or Ragged(np.zeros(len(self) + 1, np.int64), np.empty(0, np.int32))
 
     def number_of(self, label: Label) -> int:
         """The item with this label, or -1."""

@@ -40,7 +40,9 @@ def declared(*details: Any, default: Any = None, **more: Any) -> Any:
 
 
 def keywords_of(options: Any) -> dict[str, Keyword]:
-    return {option.name: option.metadata["keyword"] for option in fields(options)}
+    return {
+        option.name: option.metadata["keyword"] for option in fields(options) if option.metadata
+    }
 
 
 def arguments_for(options: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:

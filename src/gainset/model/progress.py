@@ -37,6 +37,16 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For the small steps of a job that tells its own progress."""
+    token = _watcher.set(None)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
 class Budget:
     """The threads and time of one job. The clock starts when the job first looks at it."""
 

@@ -21,8 +21,12 @@ class Query:
     exclude: Items = declared(
         "An item that no result holds; or several.", "ITEM", WHICH, repeats=True
     )
-    min_length: int | None = declared("The fewest items, targets included.", "N", WHICH, int)
-    max_length: int | None = declared("The most items, targets included.", "N", WHICH, int)
+    min_length: int | None = declared(
+        "The fewest items, targets included.", "N", WHICH, int, not_for=("partners",)
+    )
+    max_length: int | None = declared(
+        "The most items, targets included.", "N", WHICH, int, not_for=("partners",)
+    )
     min_support: Number | None = declared(
         "The fewest transactions, as a count (5) or a share (0.05 or 5%).", "S", WHICH
     )
@@ -31,6 +35,26 @@ class Query:
         "X",
         WHICH,
         only_for=("top", "mine", "bundles", "rules", "index", "query"),
+    )
+    min_attraction: Number | None = declared(
+        "Only items that are bought together so many times as often as by chance, and surely so. "
+        "0 makes no such test.",
+        "X",
+        WHICH,
+        only_for=("top", "mine", "bundles", "rules", "forecast", "partners"),
+    )
+    min_customers: int | None = declared(
+        "The fewest known customers who bought the items together.",
+        "N",
+        WHICH,
+        int,
+        only_for=("top", "mine", "bundles", "rules", "forecast"),
+    )
+    holdout: str | int | None = declared(
+        "Keep back the last 3m, 4w or 10d, and show whether each row held in them.",
+        "LENGTH",
+        WHICH,
+        only_for=("top", "mine", "bundles", "rules"),
     )
     closed: bool = declared(
         "Only itemsets that no item can join without losing a transaction.",
@@ -48,6 +72,7 @@ class Query:
         float,
         not_for=("query",),
     )
+    broad: bool = False  # No fees, and no one transaction or customer gives most of the utility.
 
     def __post_init__(self) -> None:
         # A generator would be empty the second time that it is read.
@@ -69,7 +94,8 @@ class Query:
     @property
     def needs_all_transactions(self) -> bool:
         """Whether those without the target bear on the answer."""
-        return not self.target or is_share(self.min_support) or is_percentage(self.min_utility)
+        has_shares = is_share(self.min_support) or is_percentage(self.min_utility)
+        return not self.target or has_shares or bool(self.min_attraction or self.holdout)
 
 
 def as_labels(items: Items) -> list[Label]:

@@ -101,6 +101,7 @@ class Rows(NamedTuple):
     weights: Array | None = None  # How many transactions a row stands for; 1 if not given.
     bases: Array | None = None  # What it adds to any itemset that it holds; 0 if not given.
     outcomes: Array | None = None  # What it reached, where the values are costs.
+    buyers: Array | None = None  # Its customer's number, or -1.
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":

@@ -24,6 +24,13 @@ class Row:
     support: int
     gain: float
     covered: float
+    attraction: float
+    customers: int
+    top_customer_share: float
+    held: bool
+    item: Label
+    partner: Label
+    rank: int
     lift: float
     bond: float
     all_confidence: float

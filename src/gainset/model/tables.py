@@ -12,7 +12,7 @@ from gainset.model.arrays import Array, objects
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import Column
 from gainset.model.errors import suggestion
-from gainset.model.figures import Figure
+from gainset.model.figures import Bars, Figure
 from gainset.model.messages import PYTHON, Audience, Text
 from gainset.model.ragged import Ragged
 from gainset.model.row import Row
@@ -30,6 +30,9 @@ class Overall:
     remarks: tuple[Text, ...] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
     advisor: Callable[[Any], list[Text]] | None = None  # Gives hints, when the notes are read.
+
+    def adding(self, *remarks: Text, **facts: Any) -> "Overall":
+        return replace(self, remarks=self.remarks + remarks, facts={**self.facts, **facts})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,6 +150,12 @@ class Table:
         by_name = {column.name: (column, own) for column, own in self.cells.items()}
         by_name |= {column.name: (column, new) for column, new in cells.items()}
         return replace(self, cells=dict(by_name.values()))
+
+    def drawn_with(self, column: Column) -> Self:
+        """With this column beside each bar, if it has bars."""
+        if not isinstance(self.figure, Bars):
+            return self
+        return replace(self, figure=replace(self.figure, beside=(*self.figure.beside, column)))
 
     def with_remarks(self, *remarks: Text) -> Self:
         return replace(self, remarks=self.remarks + remarks)

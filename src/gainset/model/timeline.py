@@ -57,7 +57,7 @@ class Timeline:
             )
         return f"{first} to {last}".replace("T", " ")
 
-    def length(self, horizon: str | int | None) -> int:
+    def length(self, horizon: str | int | None, option: str = "horizon") -> int:
         """A horizon such as "4w", in ticks. None is four weeks, or what is nearest in this data."""
         if horizon is None:
             return {"": 4, "M": 1, "s": max(28 * _DAY // self.step, 1)}[self.unit] * self.step
@@ -71,16 +71,16 @@ class Timeline:
                 "s": "a length such as 12h, 10d, 4w or 3m",
                 "M": "in months, such as 3m, as the data is",
             }
-            raise InputError(Option("horizon"), f" must be {example[self.unit]}, not {horizon!r}.")
+            raise InputError(Option(option), f" must be {example[self.unit]}, not {horizon!r}.")
         length = count * known[unit]
         if length % self.step:
             raise InputError(
-                Setting(horizon=horizon),
+                Setting(**{option: horizon}),
                 f" does not fit the data, whose times are a whole "
                 f"{self.name(self.step)} apart. Raise it to a multiple of that.",
             )
         if length > self.end - self.start:
-            raise InputError(Setting(horizon=horizon), " is longer than the data. Shorten it.")
+            raise InputError(Setting(**{option: horizon}), " is longer than the data. Shorten it.")
         return length
 
     def refuse_strays(self, data: Transactions, horizon: int) -> None:

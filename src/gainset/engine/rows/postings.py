@@ -78,3 +78,9 @@ class Part:
         if "postings" in vars(self):
             arrays += [*self.postings.rows, self.postings.entries]
         return sum(array.nbytes for array in arrays if array is not None)
+
+
+def entries_beside(part: Part, items: Array) -> Array:
+    """For each item, the entries of all the rows that hold it."""
+    holders, starts = part.postings.rows.take(items), part.rows.items.starts
+    return holders.sums(starts[holders.flat + 1] - starts[holders.flat])

@@ -17,7 +17,13 @@ class Scores(NamedTuple):
     utility: Array
     support: Array
     largest: Array  # The utility in the best transaction.
+    smallest: Array  # And in the worst.
     by_entry: Array  # Each item's part of the utility.
+
+    @property
+    def extreme(self) -> Array:
+        """The one transaction that goes furthest in the direction of the whole."""
+        return np.where(self.utility < 0, self.smallest, self.largest)
 
     def combined(self, other: "Scores") -> "Scores":
         """Of two parts of the data together."""
@@ -25,6 +31,7 @@ class Scores(NamedTuple):
             self.utility + other.utility,
             self.support + other.support,
             np.maximum(self.largest, other.largest),
+            np.minimum(self.smallest, other.smallest),
             self.by_entry + other.by_entry,
         )
 
@@ -32,7 +39,7 @@ class Scores(NamedTuple):
 def score_itemsets(part: Part, itemsets: Ragged) -> Scores:
     count, rows = itemsets.size, part.rows
     scores = Scores._make(
-        np.zeros(size, np.int64) for size in (count, count, count, len(itemsets.flat))
+        np.zeros(size, np.int64) for size in (count, count, count, count, len(itemsets.flat))
     )
     cursors = np.empty(itemsets.lengths.max(initial=0), np.int64)
     worth = (rows.values, rows.row_weights(), rows.row_bases())
@@ -115,6 +122,7 @@ def _score(
                 out.utility[itemset] += utility
                 out.support[itemset] += weights[row]
                 out.largest[itemset] = max(out.largest[itemset], utility)
+                out.smallest[itemset] = min(out.smallest[itemset], utility)
         work -= (stop - start + 1) * len(items)
         itemset += 1
     return itemset

@@ -1,12 +1,16 @@
 """What keeps the itemsets that searches find, and tells them what is still worth finding."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from gainset.engine.runtime.batches import LARGEST_BATCH, Batch, join
+from gainset.engine.runtime.scheduler import Collector
 from gainset.engine.search.objective import Ranking
 from gainset.model.arrays import Array
+from gainset.model.progress import unwatched
+from gainset.model.ragged import Ragged
 
 _SMALLEST_BATCH = 32
 _RANKINGS_FOR_K = 16  # How often the bar is raised while k itemsets come in.
@@ -103,3 +107,32 @@ class Best:
             if len(kept):
                 sifted.append(part.take(kept) if len(kept) < part.size else part)
         self._parts, self._stored = sifted, sum(part.size for part in sifted)
+
+
+class Screened:
+    """For a test that cannot prune. Only the itemsets that meet it go on, and raise the bar."""
+
+    def __init__(self, inner: Collector, screen: Callable[[Ragged], Array]) -> None:
+        self.inner, self.screen = inner, screen
+        self.batch_size = max(inner.batch_size, SPARE_ROWS)
+        self.bar = inner.bar
+
+    @property
+    def count(self) -> int:
+        return self.inner.count
+
+    @property
+    def full(self) -> bool:
+        return self.inner.full
+
+    def add(self, batch: Batch) -> None:
+        if batch.size:
+            with unwatched():
+                self.inner.add(batch.take(np.flatnonzero(self.screen(batch.itemsets))))
+            self.bar = self.inner.bar
+
+    def gathered(self) -> Batch:
+        return self.inner.gathered()
+
+    def result(self) -> Batch:
+        return self.inner.result()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainset.engine.runtime.jit import step
+from gainset.engine.search.company import Company
 from gainset.model.amounts import exact
 from gainset.model.arrays import Array
 from gainset.model.catalog import Catalog
@@ -31,6 +32,8 @@ class Constraints(NamedTuple):
     max_length: int = MAX_ITEMS_PER_TRANSACTION
     min_support: int = 1
     closed: bool = False
+    min_customers: int = 0
+    company: Company = Company()
 
     @classmethod
     def of(cls, query: Query, catalog: Catalog, transactions: int) -> "Constraints":
@@ -48,6 +51,7 @@ class Constraints(NamedTuple):
             max_length=max_length,
             min_support=support_count(query.min_support, transactions, Option("min_support")),
             closed=bool(query.closed),
+            min_customers=whole_number(query.min_customers or 0, Option("min_customers"), 0),
         )
 
     def phrases(self, catalog: Catalog) -> list[str]:
@@ -65,9 +69,16 @@ class Constraints(NamedTuple):
             phrases.append(f"of at least {self.min_length} items")
         if self.min_support > 1:
             phrases.append(f"in at least {self.min_support:,} transactions")
+        if self.min_customers:
+            phrases.append(f"bought by at least {counted(self.min_customers, 'customer')}")
         if self.closed:
             phrases.append("closed")
         return phrases
+
+    @property
+    def go_by_counts(self) -> bool:
+        """Whether a length and a support show that an itemset qualifies, closedness aside."""
+        return not (self.min_customers or self.company.restricts)
 
     def for_sample(self, one_in: int) -> "Constraints":
         """The same, for a part of the transactions. What a sample finds is checked on all."""

@@ -34,7 +34,7 @@ def begin_listing(columns: Array, path: Array, bar: Bar, scratch: Scratch, state
     for at in range(state.touched):
         column = scratch.touched[at]
         tally = scratch.tallies[column]
-        if tally.support == state.support and column > state.column:
+        if tally.support == state.free_support and column > state.column:
             gain = tally.utility - state.utility
             pairs[count].key, pairs[count].index = -gain, columns[column].item
             count += 1

@@ -123,10 +123,11 @@ def _copy_narrow_rows(
         while table[place].mask != 0 and table[place].mask != key:
             place = (place + 1) & (size - 1)
         slot, base = table[place], row.base + entries[occurrence.entry].value
-        if slot.mask == 0:
+        if slot.mask == 0 or arena.rows[slot.row].buyer != row.buyer:
             slot.mask, slot.passengers, slot.row = key, mask & passenger_bits, rows
             new = arena.rows[rows]
             new.start, new.weight, new.base, new.outcome = end, row.weight, base, row.outcome
+            new.buyer = row.buyer
             new.stop = end = _write_entries(arena.entries, end, mask, signed(0), values)
             rows += 1
             continue
@@ -190,7 +191,7 @@ def _copy_wide_rows(
         if branches_on:
             new = arena.rows[rows]
             new.start, new.stop, new.weight, new.outcome = first, end, row.weight, row.outcome
-            new.base = row.base + entries[occurrence.entry].value
+            new.base, new.buyer = row.base + entries[occurrence.entry].value, row.buyer
             rows += 1
         else:
             end = first

@@ -28,13 +28,16 @@ class Root(NamedTuple):
         return cls(part, part.holders(constraints.target), constraints.target, constraints.excluded)
 
 
-def node_above(root: Root) -> tuple[Arena, Array, int]:
+def node_above(root: Root, by_buyer: bool) -> tuple[Arena, Array, int]:
     """A node whose one branch is the whole target; its frame; its longest row.
 
     Opening that branch like any other gives the root. Only items that occur become columns, so
     the cost is that of the target's transactions.
     """
     rows, item_count = root.part.rows, root.part.item_count
+    buyers = rows.buyers if by_buyer else None
+    if buyers is not None:
+        root = root._replace(holders=root.holders[np.argsort(buyers[root.holders], kind="stable")])
     count, branch = len(root.holders), len(root.passengers) + 1  # Column 0 is not used.
     lengths = rows.items.starts[root.holders + 1] - rows.items.starts[root.holders]
     entries = int(lengths.sum())
@@ -49,6 +52,7 @@ def node_above(root: Root) -> tuple[Arena, Array, int]:
         ("weight", rows.weights),
         ("base", rows.bases),
         ("outcome", rows.outcomes),
+        ("buyer", buyers),
     ):
         if by_row is not None:
             arena.rows[name] = by_row[root.holders]
@@ -80,7 +84,7 @@ def _copy_rows(
     for number in range(len(rows)):
         row, occurrence = arena.rows[number], arena.occurrences[number]
         start, stop = starts[rows[number]], starts[rows[number] + 1]
-        row.start, row.weight, row.base, row.outcome = end, 1, 0, 0
+        row.start, row.weight, row.buyer, row.base, row.outcome = end, 1, -1, 0, 0
         for at in range(start, stop if branch > 1 else start):
             if 0 < columns[items[at]] < branch:
                 arena.entries[end].column, arena.entries[end].value = columns[items[at]], values[at]

@@ -19,7 +19,8 @@ ROW = np.dtype(
     [
         ("start", "u4"),  # Its entries, by ascending column.
         ("stop", "u4"),
-        ("weight", "i8"),  # The transactions merged into it.
+        ("weight", "i4"),  # The transactions merged into it,
+        ("buyer", "i4"),  # and who bought them, if that counts; or -1. Rows ascend by it.
         ("base", "i8"),  # The path's utility in them.
         ("outcome", "i8"),  # Their outcomes, where values are costs.
     ]
@@ -68,6 +69,7 @@ STATE = np.dtype(
             *("phase", "depth", "work", "found"),
             # The child being opened: which it is, and what its tally gave.
             *("column", "length", "support", "utility", "outcome", "touched", "scanned", "rows"),
+            *("buyers", "free_support"),  # A column with that support is free.
             # The listing of its free subsets.
             *("free", "gainers", "picked", "candidate", "listed_utility", "floor"),
         )

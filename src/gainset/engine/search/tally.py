@@ -26,7 +26,8 @@ def tally_child(
     clear_tallies(scratch, state)
 
     slots, needed = constraints.max_length - state.length, constraints.min_length - state.length
-    support = utility = outcome = touched = scanned = addition = least = 0
+    support = utility = outcome = touched = scanned = addition = least = buyers = 0
+    buyer = -1
     for at in range(signed(branch.start), signed(branch.stop)):
         look_ahead(parent, at, signed(branch.stop))
         occurrence = parent.occurrences[at]
@@ -38,6 +39,7 @@ def tally_child(
         support += weight
         utility += base
         outcome += row.outcome
+        buyers, buyer = buyers + (row.buyer != buyer), row.buyer
         if slots == 0 and not constraints.closed:
             continue
         if objective.bounds_rows():
@@ -58,6 +60,7 @@ def tally_child(
                 tally.bound += max(base + addition - max(least - value, 0), 0)
 
     state.support, state.utility, state.outcome = support, utility, outcome
+    state.buyers, state.free_support = buyers, support
     state.touched, state.scanned = touched, scanned
     state.rows = signed(branch.stop) - signed(branch.start)
     state.work -= scanned + _WORK_OF_A_ROW * state.rows + _WORK_OF_A_CHILD

@@ -57,7 +57,7 @@ class TreeSearch:
     @classmethod
     def at_root(cls, root: Root, constraints: Constraints, objective: Objective, bar: Any) -> Self:
         """A search that has tallied the root, and done nothing else."""
-        arena, frame, longest = node_above(root)
+        arena, frame, longest = node_above(root, constraints.min_customers > 0)
         path = np.zeros(max(longest, len(root.target)) + 2, np.int32)
         path[1 : len(root.target) + 1] = root.target
         search = cls(constraints, objective, arena, frame, path)

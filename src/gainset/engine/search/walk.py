@@ -4,6 +4,7 @@ from typing import Any
 
 from gainset.engine.runtime.batches import Batch
 from gainset.engine.runtime.jit import kernel, step
+from gainset.engine.search.company import keep_company
 from gainset.engine.search.constraints import Constraints, may_grow
 from gainset.engine.search.objective import DROP, Hooks
 from gainset.engine.search.projection import FREE_KEY, PASSENGER_KEY, begin_node, project
@@ -69,7 +70,10 @@ def _open(
         return CHOOSE
     path[state.length] = branch.item
     tally_child(parent, branch, constraints, objective, scratch, state)
-    if not may_grow(constraints, state.support):
+    if not may_grow(constraints, state.support) or state.buyers < constraints.min_customers:
+        return CHOOSE
+    company = constraints.company
+    if len(company.needs) and not keep_company(company, columns, path, scratch, state):
         return CHOOSE
     if constraints.closed and is_shadowed(scratch, state):
         return CHOOSE
@@ -104,7 +108,7 @@ def _choose_columns(
         if column < state.column:
             pair.key = PASSENGER_KEY
             passengers += 1
-        elif tally.support == state.support:
+        elif tally.support == state.free_support:
             pair.key = FREE_KEY
         else:
             pair.key = key

@@ -10,6 +10,7 @@ import polars as pl
 
 from gainset.engine.rows.numbering import merge_repeats
 from gainset.execution.cluster.session import Future, Session
+from gainset.execution.threads import part_of
 from gainset.model.amounts import FLOAT_DIGITS_END, MAX_TOTAL, money, refuse_total
 from gainset.model.arrays import Array, starts_from
 from gainset.model.catalog import Catalog
@@ -35,6 +36,7 @@ class Buckets:
     catalog: Catalog
     totals: Totals
     origin: Origin
+    has_customers: bool
 
 
 class _Run(NamedTuple):
@@ -45,6 +47,7 @@ class _Run(NamedTuple):
     bucket_starts: Array
     labels: pl.Series
     scale: int
+    customers: Array | None  # The labels of the rows' buyers.
 
 
 class _About(NamedTuple):
@@ -54,6 +57,7 @@ class _About(NamedTuple):
     rounded: bool
     largest: float
     total: float  # Signs ignored.
+    customers: Array | None
 
 
 def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
@@ -67,7 +71,8 @@ def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
     about = cast(_About, about)
     scale = _common_scale(about)
     labels = session.send(pl.Series(catalog.texts.tolist(), dtype=pl.String))
-    renumbered = [session.submit(_renumber, run, labels, scale) for run in read]
+    customers = session.send(about.customers)
+    renumbered = [session.submit(_renumber, run, labels, customers, scale) for run in read]
     pieces = [
         [session.submit(_piece, run, bucket) for bucket in range(count)] for run in renumbered
     ]
@@ -93,7 +98,9 @@ def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
     if scale < about.scale or about.rounded:
         summary.append(f"Values were rounded to {counted(scale, 'decimal place')}.")
     origin = Origin((*summary, *notes, *period_remarks(about.times)), lines.paths)
-    return Buckets(buckets, catalog, Totals(transactions, gains, scale), origin)
+    return Buckets(
+        buckets, catalog, Totals(transactions, gains, scale), origin, about.customers is not None
+    )
 
 
 def _combined(one: _About, other: _About) -> _About:
@@ -104,6 +111,7 @@ def _combined(one: _About, other: _About) -> _About:
         one.rounded or other.rounded,
         max(one.largest, other.largest),
         one.total + other.total,
+        None if one.customers is None else np.union1d(one.customers, cast(Array, other.customers)),
     )
 
 
@@ -124,7 +132,8 @@ def _read_run(lines: ParquetLines, first: int, count: int, buckets: int) -> tupl
     ids = np.array([str(id).encode() for id in data.id_of(np.arange(len(data))).tolist()], "S")
     bucket = np.array(list(map(zlib.crc32, ids.tolist())), np.int64) % buckets
     order, sizes = np.argsort(bucket, kind="stable"), np.abs(data.values) / 10**data.scale
-    rows = Rows(data.items, data.values).take(order)
+    rows = part_of(data).rows.take(order)
+    customers = np.char.encode(data.customers.labels.astype(str)) if data.customers else None
     labels = pl.Series(data.catalog.texts.tolist(), dtype=pl.String)
     return (
         _Run(
@@ -133,6 +142,7 @@ def _read_run(lines: ParquetLines, first: int, count: int, buckets: int) -> tupl
             starts_from(np.bincount(bucket, minlength=buckets)),
             labels,
             data.scale,
+            customers,
         ),
         _About(
             survey,
@@ -141,6 +151,7 @@ def _read_run(lines: ParquetLines, first: int, count: int, buckets: int) -> tupl
             data.rounded,
             sizes.max(initial=0),
             sizes.sum(),
+            None if customers is None else np.unique(customers),
         ),
     )
 
@@ -153,7 +164,7 @@ def _ends(data: Transactions) -> Array | None:
     )
 
 
-def _renumber(read: tuple[_Run, _About], labels: pl.Series, scale: int) -> _Run:
+def _renumber(read: tuple[_Run, _About], labels: pl.Series, customers: Array, scale: int) -> _Run:
     run = read[0]
     items, values = run.rows.items, run.rows.values
     numbers = run.labels.replace_strict(labels, np.arange(len(labels)), return_dtype=pl.Int32)
@@ -162,9 +173,12 @@ def _renumber(read: tuple[_Run, _About], labels: pl.Series, scale: int) -> _Run:
         if scale >= run.scale
         else np.rint(values / 10 ** (run.scale - scale)).astype(np.int64)
     )
-    return run._replace(
-        rows=Rows(items.holding(numbers.cast(pl.Int32).to_numpy()[items.flat]), values), scale=scale
-    )
+    items, buyers = items.holding(numbers.cast(pl.Int32).to_numpy()[items.flat]), None
+    if run.customers is not None:
+        buyers = np.append(np.searchsorted(customers, run.customers), -1).astype(np.int32)[
+            run.rows.buyers
+        ]
+    return run._replace(rows=Rows(items, values, buyers=buyers), scale=scale, customers=None)
 
 
 def _piece(run: _Run, bucket: int) -> tuple[Rows, Array]:
@@ -175,12 +189,14 @@ def _piece(run: _Run, bucket: int) -> tuple[Rows, Array]:
 def _bucket(source: str, item_count: int, *pieces: tuple[Rows, Array]) -> Rows:
     ids = np.concatenate([ids for _, ids in pieces])
     order = np.argsort(ids, kind="stable")
-    (starts, items), values, *_ = Rows.joined([rows for rows, _ in pieces]).take(order)
+    (starts, items), values, *_, buyers = Rows.joined([rows for rows, _ in pieces]).take(order)
     distinct, firsts = np.unique(ids[order], return_index=True)
     starts = np.append(starts[firsts], starts[-1])
     kept = merge_repeats(starts, items, values, item_count)
     refuse_long_transactions(starts, source, lambda row: distinct[row].decode())
-    return Rows(Ragged(starts, items[:kept]), values[:kept])
+    if buyers is not None and len(buyers):
+        buyers = np.maximum.reduceat(buyers, firsts)
+    return Rows(Ragged(starts, items[:kept]), values[:kept], buyers=buyers)
 
 
 def _sizes(rows: Rows) -> Array:

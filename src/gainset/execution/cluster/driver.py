@@ -3,28 +3,29 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from gainset.engine.objectives.utility import Utility
 from gainset.engine.rows import shards
-from gainset.engine.rows.postings import Part
+from gainset.engine.rows.postings import Part, entries_beside
 from gainset.engine.runtime.batches import Batch, join
 from gainset.engine.runtime.scheduler import Collector
-from gainset.engine.search.collectors import Best
+from gainset.engine.search.collectors import Best, Everything
 from gainset.engine.search.constraints import Constraints
 from gainset.execution.cluster.jobs import NO_LEADER, Brief, Job, take_further
 from gainset.execution.cluster.seeding import above, sampled_seeds, single_seeds
 from gainset.execution.cluster.session import Future, Session
 from gainset.execution.plan import SCOUTED_FROM, Answer, Plan
-from gainset.model.arrays import Array
+from gainset.model.arrays import Array, runs_of
 from gainset.model.progress import Budget
 from gainset.model.ragged import Rows
 
 FIRST_SECONDS, LONGEST_SECONDS = 0.02, 0.5  # Of a task. Short ones spread the work sooner.
 _BYTES_FOR_AN_ENTRY = 160  # Of a thread's memory: a shard, its parts, its search, and slack.
+_UNSCREENED = 2048
 _LARGEST_SHARD = 50_000_000
 _TASKS_A_THREAD = 2  # The spare keeps it busy while the driver takes a result.
 
@@ -55,6 +56,20 @@ class Cluster:
         futures = [self._submit(bucket, function, *arguments) for bucket in self.buckets]
         return self.session.results(futures, "Passing over the data")
 
+    def by_item(
+        self, function: Callable[..., Answer], items: Array, budget: Budget, *arguments: Any
+    ) -> Iterator[Answer]:
+        if not len(items):
+            return iter(())
+        sizes = reduce(np.add, self.each(entries_beside, items))
+        runs = runs_of(items, sizes, min(self.shard_room, sizes.sum() / self.session.threads() + 1))
+        roles = np.full((len(runs), self.item_count), shards.KEPT, np.uint8)
+        for role, some in zip(roles, runs, strict=True):
+            role[some] = shards.LEADING
+        tasks = zip(self._cut(roles), runs, strict=True)
+        futures = [self.session.submit(function, *task, *arguments) for task in tasks]
+        return self.session.results(futures, budget.task)
+
     def changed(self, function: Callable[..., Part], *arguments: Any) -> "Cluster":
         buckets = [self._submit(bucket, _rows_of, function, *arguments) for bucket in self.buckets]
         return replace(self, buckets=buckets)
@@ -72,6 +87,7 @@ class Cluster:
         common = np.flatnonzero(supports >= constraints.min_support)
         joiners = np.setdiff1d(common, [*target, *constraints.excluded])
 
+        joiners = constraints.company.may_join(joiners, target)
         groups = []
         if len(target) and not (constraints.closed and supports[target[0]] in supports[joiners]):
             groups.append(np.array([NO_LEADER]))
@@ -80,7 +96,7 @@ class Cluster:
 
         known: set[bytes] = set()
         k = collector.k if isinstance(collector, Best) else SCOUTED_FROM
-        if k < SCOUTED_FROM and isinstance(objective, Utility):
+        if k < SCOUTED_FROM and isinstance(objective, Utility) and constraints.go_by_counts:
             first = replace(held, buckets=held.buckets[:1])
             seeds = [
                 single_seeds(constraints, supports, utilities, joiners, k),
@@ -97,7 +113,9 @@ class Cluster:
         bounds, sizes = reduce(np.add, held.each(shards.leader_totals, target, ranks))[:, ranked]
         groups += self._groups(np.flatnonzero(bounds >= floor), sizes)
 
-        brief = Brief(constraints, objective, plan.collector, ranked, bounds)
+        # Screens need all the data, so workers hand in their finds and leave the bar to us.
+        keeper = partial(Everything, _UNSCREENED) if plan.screens else plan.collector
+        brief = Brief(constraints, objective, keeper, ranked, bounds)
         waiting = zip(held._shards(constraints, ranked, groups), map(Job, groups), strict=True)
         return self._run(self.session.send(brief), deque(waiting), collector, known, budget)
 
@@ -118,7 +136,11 @@ class Cluster:
                 role[constraints.target] = shards.KEPT
                 role[ranked if constraints.closed else ranked[leaders[0] :]] = shards.KEPT
                 role[ranked[leaders]] = shards.LEADING
-            roles.append(self.session.send(role))
+            roles.append(role)
+        return self._cut(roles)
+
+    def _cut(self, roles_by_shard: Iterable[Array]) -> list[Future]:
+        roles = list(map(self.session.send, roles_by_shard))
         # Bucket by bucket, so that one that was spilled to disk is loaded once.
         pieces = [
             [self._submit(bucket, shards.cut, role) for role in roles] for bucket in self.buckets

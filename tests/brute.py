@@ -129,6 +129,21 @@ def partners(baskets, k, by, min_support=1):
     return found
 
 
+def across_levels(baskets, parents):
+    """Each basket with its items' ancestors."""
+    extended = []
+    for basket in baskets:
+        extended.append({})
+        for item, value in basket.items():
+            for own in (item, *ancestors(item, parents)):
+                extended[-1][own] = extended[-1].get(own, 0) + value
+    return extended
+
+
+def ancestors(item, parents):
+    return [parents[item], *ancestors(parents[item], parents)] if item in parents else []
+
+
 def rows(result):
     return [(row.items, row.utility, row.support) for row in result]
 

@@ -145,7 +145,7 @@ def test_rows_are_marked_new_rising_and_falling():
     )
     found = gainset.forecast(lines, "4w", method="all-history")
     assert {row.items[0]: row.status for row in found} == {
-        "gone1": "new",
+        "gone1": "lapsed",
         "dip1": "rising",
         "burst1": "falling",
     }

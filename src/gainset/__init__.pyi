@@ -7,6 +7,7 @@ from .learn.dictionary.estimator import ItemsetDictionary as ItemsetDictionary
 from .learn.patterns.classifier import PatternClassifier as PatternClassifier
 from .learn.patterns.gain_patterns import GainPatterns as GainPatterns
 from .mining.bundles import bundles as bundles
+from .mining.compare import compare as compare
 from .mining.evidence import explain as explain
 from .mining.evidence import measures as measures
 from .mining.evidence import score as score

@@ -12,7 +12,7 @@ _HORIZON = "The window ahead: 10d, 4w, 3m; a plain number if the times are."
 def clusters() -> Command:
     def ask(call: Call) -> "gainset.Result":
         """Find the kinds of basket, each with its size, utility, leading items and trend."""
-        own = call.some("min_affinity", "min_cluster_share", "horizon", "sample", "seed")
+        own = call.some("exclude", "min_affinity", "min_cluster_share", "horizon", "sample", "seed")
         result = gainset.clusters(call.read(), **own)
         call.write_beside("assignments", lambda: result.assignments)
         return result
@@ -21,6 +21,7 @@ def clusters() -> Command:
         "clusters",
         ask,
         [
+            option("exclude", Keyword("Leave out this item; or several.", "ITEM", repeats=True)),
             option("min_affinity", Keyword("Merge clusters that are this alike, 0 to 1.", "A")),
             option(
                 "min_cluster_share", Keyword("Keep those worth this share of the largest.", "S")
@@ -31,7 +32,7 @@ def clusters() -> Command:
                 Keyword("Merge exactly up to this many transactions.", "N", parse=int),
                 2000,
             ),
-            option("seed", Keyword("Chooses the sample.", "N", parse=int), 0),
+            option("seed", Keyword("Chooses the halves that test steadiness.", "N", parse=int), 0),
             option("assignments", Keyword("Write each transaction's cluster.", "FILE")),
             *source_parameters("clusters"),
         ],

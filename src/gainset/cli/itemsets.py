@@ -11,13 +11,16 @@ from gainset.cli.options import (
     Command,
     max_results_option,
     option,
+    options_for,
     rows_option,
     search_parameters,
     source_parameters,
 )
+from gainset.cli.terminal import say
 from gainset.model.errors import InputError
 from gainset.model.keywords import Keyword
 from gainset.model.messages import Option
+from gainset.model.query import Query
 
 if TYPE_CHECKING:
     from gainset.mining.datasets import Dataset
@@ -91,6 +94,37 @@ def partners() -> Command:
     )
     k = rows_option(5, "How many partners a product gets.")
     return question("partners", ask, [k, by, *search_parameters("partners")])
+
+
+def compare() -> Command:
+    def ask(call: Call) -> "gainset.Result":
+        """List the bundles that one group or period has, and the other lacks."""
+        source, sides = (
+            gainset.scan(call["file"], **call.reading),
+            call.some("group", "against", "split"),
+        )
+        result = gainset.compare(source, k=call["k"], **sides, **call.query)
+        say(*result.origin.summary)
+        return result
+
+    return question(
+        "compare",
+        ask,
+        [
+            rows_option(20),
+            option(
+                "group",
+                Keyword("One side, as Country=France; or several.", "CONDITION", repeats=True),
+            ),
+            option(
+                "against",
+                Keyword("The other side: the rest, unless given.", "CONDITION", repeats=True),
+            ),
+            option("split", Keyword("Compare from this date on with before it.", "DATE")),
+            *options_for("compare", Query),
+            *source_parameters("compare"),
+        ],
+    )
 
 
 def explain() -> Command:

@@ -30,6 +30,7 @@ SECTIONS = {
         "bundles": itemsets.bundles,
         "partners": itemsets.partners,
         "explain": itemsets.explain,
+        "compare": itemsets.compare,
         "clusters": forecast.clusters,
         "forecast": forecast.forecast,
     },

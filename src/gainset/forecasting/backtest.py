@@ -11,6 +11,8 @@ import numpy as np
 from gainset.engine.rows.scoring import score_itemsets
 from gainset.execution.threads import part_of
 from gainset.forecasting.reshaping import METHODS, Past, with_values
+from gainset.mining.bundles import varied_itemsets
+from gainset.mining.covering import covered_total
 from gainset.mining.datasets import opened
 from gainset.mining.defaults import with_bundle_defaults
 from gainset.mining.utility import best_itemsets
@@ -49,11 +51,16 @@ class Forecaster:
     budget: Budget
     client: "Client | None"
 
+    @property
+    def is_varied(self) -> bool:
+        return self.query.min_length is None and self.query.max_length is None
+
     def top(self, data: Transactions) -> Itemsets:
         """Its title is only the conditions that applied."""
 
         def ask(query: Query) -> Itemsets:
-            result = best_itemsets(dataset, query, self.k, self.budget)
+            find = varied_itemsets if self.is_varied else best_itemsets
+            result = find(dataset, query, self.k, self.budget)
             return replace(result, title=dataset.conditions(query))
 
         with opened(data, client=self.client) as dataset:
@@ -104,7 +111,26 @@ def _try_window(whole: Past, forecaster: Forecaster, start: int) -> list[tuple[f
         predictions.append(forecaster.predict(past, method))
         if forecaster.budget.spent:
             return []
+    if forecaster.is_varied:
+        return list(_measure_varied(predictions, best, window))
     return list(_measure(predictions, best, window, forecaster.k))
+
+
+def _measure_varied(
+    predictions: list[Itemsets], best: Itemsets, window: Transactions
+) -> Iterator[tuple[float, ...]]:
+    """A varied list makes what its rows cover together."""
+    part, truth = part_of(window), set(best.lists.tolist())
+    most, *totals = (
+        covered_total(part, window.catalog, own.lists.numbers) for own in (best, *predictions)
+    )
+    for predicted, total in zip(predictions, totals, strict=True):
+        actual = score_itemsets(part, predicted.lists.numbers).utility.sum() / 10**window.scale
+        yield (
+            len(truth.intersection(predicted.lists.tolist())) / len(truth),
+            total / max(most, *totals),
+            predicted["utility"].sum(dtype=float) / actual if actual > 0 else np.nan,
+        )
 
 
 def _measure(

@@ -5,15 +5,16 @@ from typing import cast
 
 import numpy as np
 
-from gainset.forecasting.grouping import EXACT_UP_TO, Grouping, group
+from gainset.forecasting.grouping import EXACT_UP_TO, Grouping, group, steadiness
 from gainset.forecasting.series import continued
 from gainset.model.arrays import Array, ratio
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, PERIOD, PERIOD_UTILITY, TRANSACTION, Column, Format
 from gainset.model.errors import InputError
 from gainset.model.figures import Trends
-from gainset.model.keywords import Number
-from gainset.model.messages import Option, counted
+from gainset.model.keywords import Items, Number
+from gainset.model.messages import Option, Question, counted, some_names
+from gainset.model.query import as_labels
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells
 from gainset.model.timeline import Timeline
@@ -26,6 +27,9 @@ _CLUSTER = Column("cluster", Format.COUNT, "Its number, by falling utility; 0 is
 _SIZE = Column("size", Format.COUNT, "How many transactions it has.")
 _UTILITY = Column("utility", Format.AMOUNT, "The sum of their positive values.", spmf_tag="UTIL")
 _SHARE = Column("share", Format.SHARE, "Its part of all positive utility.")
+_STEADINESS = Column(
+    "steadiness", Format.SHARE, "How nearly a random half of the data gives it again."
+)
 _TREND = Column("trend", Format.CHANGE, "The last third of the time, against the third before.")
 _FORECAST = Column("forecast", Format.NUMBER, "Its predicted utility in the window ahead.")
 _AHEAD = Column("forecast", Format.FLAG, "Whether the period is predicted.")
@@ -57,6 +61,7 @@ class Clusters(Itemsets):
 def clusters(
     data: Source,
     *,
+    exclude: Items = None,
     min_affinity: Number | None = None,
     min_cluster_share: Number | None = None,
     horizon: str | int | None = None,
@@ -69,22 +74,27 @@ def clusters(
 
     Parameters:
         data: A path, a table, baskets, or what `read` or `scan` gives.
+        exclude: An item to leave out, such as postage; or several.
         min_affinity: Clusters that are this alike are merged: 0 to 1. Chosen, unless given.
         min_cluster_share: Those worth this share of the largest are kept. Chosen, unless given.
         horizon: The window ahead, such as "4w". Adds each cluster's forecast.
-        sample: Past so many transactions a sample is merged, and each joins its nearest cluster.
-        seed: Chooses the sample.
+        sample: Past so many transactions, they are first put in at most so many groups.
+        seed: Chooses the halves by which `steadiness` is measured. It changes no cluster.
 
     Examples:
         >>> gainset.clusters([["tea", "mug"], ["tea"], ["jam"]], min_affinity=0.5).labels.tolist()
         [1, 1, 2]
     """
     data = as_transactions(data)
+    data.require_one_level(Question("clusters"))
+    if len(excluded := data.catalog.find(as_labels(exclude), Option("exclude"), several=True)):
+        left_out = f"Left out: {some_names(data.catalog.shown[excluded].tolist())}."
+        data = data.keep_entries(~np.isin(data.items.flat, excluded)).with_remarks(left_out)
     timeline = Timeline.of(data, "a forecast") if horizon is not None or data.timed.any() else None
     length = timeline.length(horizon) if timeline and horizon is not None else None
     if timeline and length:
         timeline.refuse_strays(data, length)
-    found = group(data, min_affinity, min_cluster_share, sample, seed)
+    found = group(data, min_affinity, min_cluster_share, sample)
     profiles, utilities = found.profiles, found.profiles.sum(axis=1)
     leading = [
         row.indices[np.lexsort((row.indices, -row.data))[:_LEADING_ITEMS]]
@@ -96,12 +106,13 @@ def clusters(
         _SIZE: np.bincount(found.labels)[1:],
         _UTILITY: data.amounts(utilities),
         _SHARE: utilities / data.positive_total,
+        _STEADINESS: steadiness(data, found, sample, seed),
     }
     result = Clusters(
         f"{counted(len(utilities), 'cluster')}, at an affinity of {found.min_affinity:g} and a "
         f"share of {found.min_cluster_share:.2g}",
         cells,
-        remarks=_notes(data, found, sample),
+        remarks=_notes(data, found),
         facts={
             "min_affinity": found.min_affinity,
             "min_cluster_share": found.min_cluster_share,
@@ -132,13 +143,13 @@ def cluster_series(
     return starts, sums
 
 
-def _notes(data: Transactions, found: Grouping, sample: int) -> tuple[str, ...]:
+def _notes(data: Transactions, found: Grouping) -> tuple[str, ...]:
     valueless = int((data.positive_row_totals() == 0).sum())
     others = int((found.labels == 0).sum()) - valueless
     notes = []
     if found.sampled:
         notes.append(
-            f"A sample of {sample:,} was merged; then each transaction joined its nearest."
+            "Groups by leading item were merged; then each transaction joined its nearest."
         )
     if valueless:
         notes.append(f"Unassigned: {counted(valueless, 'transaction')} with no positive value.")

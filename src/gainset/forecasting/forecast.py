@@ -22,7 +22,7 @@ from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Option, Text, counted
 from gainset.model.query import Query
-from gainset.model.tables import Cells, Table
+from gainset.model.tables import Cells, Overall, Table
 from gainset.model.timeline import Timeline
 from gainset.reading.reader import Source, as_transactions
 from gainset.results import Itemsets, Result
@@ -34,11 +34,16 @@ WINDOWS = 4
 _WINDOWS_TO_LEARN_FROM = 2
 _FEWEST_TO_JUDGE_BY = 100  # Itemsets. Fewer would choose a method by luck.
 _MOST_WINNERS, _CLOSE = 3, 0.9
-_STEADY_WITHIN = 0.2
+_FEWEST_VARIED = 20  # Each of those says more.
+_STEADY_WITHIN, _PREDICTS_FROM = 0.2, 0.15
 _PREDICTED = replace(UTILITY, meaning="What it is predicted to make in the window.")
 _LAST_WINDOW = Column("last_window", Format.AMOUNT, "What it made in the window before.")
 _CHANGE = Column("change", Format.CHANGE, "From that window to the predicted one.")
-_STATUS = Column("status", Format.TEXT, "Steady within 20%, rising or falling; or new.")
+_STATUS = Column(
+    "status",
+    Format.TEXT,
+    "Steady within 20%, rising or falling; new in the last window, or lapsed in it.",
+)
 _PAST_SUPPORT = replace(SUPPORT, meaning="How many transactions held it in all of the past.")
 
 
@@ -64,6 +69,7 @@ def forecast(
 ) -> Itemsets:
     """The k itemsets of 2 to 4 items with the highest predicted utility in the next `horizon`.
 
+    They are varied, as `bundles` are, unless a length is given.
     `details["backtest"]` shows how each method did on the last windows of the data.
 
     Parameters:
@@ -88,26 +94,34 @@ def forecast(
     k = whole_number(k, Option("k"))
     past, windows, remarks = _prepare(data, horizon, windows)
     Dataset.of(past.data).plan(query, partial(Best, k))  # Refuses bad options before the long work.
-    methods, details, complete = [method], {}, True
+    methods, details, complete, lead = [method], {}, True, ""
+    final = Forecaster(k, query, budget_of(query, "Forecasting"), client)
     if method == "best":
-        unbounded, judged = replace(query, min_utility=None), max(k, _FEWEST_TO_JUDGE_BY)
+        unbounded = replace(query, min_utility=None)
+        judged = max(k, _FEWEST_VARIED if final.is_varied else _FEWEST_TO_JUDGE_BY)
         trials = Forecaster(judged, unbounded, budget_of(query, "Backtesting"), client)
         tried = run_backtest(past, trials, windows)
         (methods, verdict), complete = _winners(tried), tried.complete
         details = {"backtest": replace(tried, details={})} if len(tried) else {}
         remarks.append(verdict)
-    found = Forecaster(k, query, budget_of(query, "Forecasting"), client).predict(past, *methods)
+        if len(tried) and (captured := tried["captured"].max()) < _PREDICTS_FROM:
+            lead = "No method predicts this data, so do not rely on it. "
+            remarks.insert(
+                0, f"{lead}The best made {max(captured, 0):.0%} of what the true top made."
+            )
+    found = final.predict(past, *methods)
     if not (complete := complete and found.complete):
         remarks.append("Incomplete: the time limit stopped the backtest or the search.")
 
     window = past.timeline.spell(past.timeline.end, past.timeline.end + past.horizon)
     result = Itemsets(
-        f"Top {k:,} itemsets forecast for {window}{found.title}",
+        f"{lead}Top {k:,} {'varied ' if final.is_varied else ''}itemsets forecast for "
+        f"{window}{found.title}",
         _cells(found, past),
         complete=complete,
         remarks=tuple(remarks),
         facts={**found.facts, "methods": methods},
-        overall=found.overall,
+        overall=Overall() if final.is_varied and len(found) else found.overall,
         origin=past.data.origin,
         details=details,
         figure=Bars((ITEMS,), (_PREDICTED,), beside=(_LAST_WINDOW,)),
@@ -211,7 +225,9 @@ def _cells(found: Itemsets, past: Past) -> dict[Column, Cells]:
     change = ratio(fine.numbers() - last.numbers(), np.abs(last.numbers()))
     rising = fine.numbers() > last.numbers()
     status: Array = np.select(
-        [~sold, np.abs(change) <= _STEADY_WITHIN, rising], ["new", "steady", "rising"], "falling"
+        [~sold, scores.support == found["support"], np.abs(change) <= _STEADY_WITHIN, rising],
+        ["lapsed", "new", "steady", "rising"],
+        "falling",
     )
     return {
         ITEMS: found.lists,

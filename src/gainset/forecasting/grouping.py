@@ -1,7 +1,6 @@
 """Puts transactions into clusters by affinity."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -12,13 +11,17 @@ from gainset.model.arrays import Array, sums_by
 from gainset.model.errors import InputError, whole_number
 from gainset.model.keywords import Number
 from gainset.model.messages import Option, Setting
+from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 from gainset.model.transactions import Transactions
 
 EXACT_UP_TO, LARGEST_SAMPLE = 2000, 10_000
 MOST_CLUSTERS = 12  # Unless a share is given.
+_ROUNDS = 2  # The second reaches transactions whose items no first cluster had.
+_TRIALS, _LENIENCE = 3, 0.8  # A cluster that was only just kept is looked for in a half too.
 _DEFAULT_SHARE = 0.02
 _BALANCED = 0.3  # The share of utility outside the largest cluster.
+_HIGH_AFFINITIES = (0.85, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55)  # Groups are more alike than baskets.
 _AFFINITIES = (0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01)
 
 
@@ -37,7 +40,6 @@ def group(
     min_affinity: Number | None = None,
     min_cluster_share: Number | None = None,
     sample: int = EXACT_UP_TO,
-    seed: int = 0,
 ) -> Grouping:
     data.require_utilities()
     gains = data.keep_entries(data.values > 0)
@@ -47,27 +49,27 @@ def group(
     least_share = _DEFAULT_SHARE
     if min_cluster_share is not None:
         least_share = float(share(min_cluster_share, Option("min_cluster_share")))
-    choices = (
-        _AFFINITIES
-        if min_affinity is None
-        else [float(share(min_affinity, Option("min_affinity")))]
-    )
+    sampled = len(rows) > whole_number(sample, Option("sample"), 2, LARGEST_SAMPLE)
+    choices = [*_HIGH_AFFINITIES, *_AFFINITIES] if sampled else _AFFINITIES
+    if min_affinity is not None:
+        choices = [float(share(min_affinity, Option("min_affinity")))]
     if not choices[-1]:
         raise InputError(
             Setting(min_affinity=0), " would merge everything into one cluster. Raise it."
         )
-    sampled = len(rows) > whole_number(sample, Option("sample"), 2, LARGEST_SAMPLE)
+    totals, starts = gains.row_totals(), np.zeros(len(data), np.int64)
+    starts[rows] = np.arange(1, len(rows) + 1)
     if sampled:
-        rows = np.sort(
-            np.random.default_rng(whole_number(seed, Option("seed"), 0)).choice(
-                rows, sample, replace=False
-            )
-        )
-
-    merged, totals = gains.take(rows), gains.row_totals()
-    merges = agglomerate(Profiles.of(merged.items, merged.values, len(data.catalog)), choices[-1])
-    cuts = {least: _ranked(_cut(merges, least, len(rows)), totals[rows]) for least in choices}
-    chosen = _most_telling({least: cut[1] for least, cut in cuts.items()})
+        starts[rows] = _ranked(_leading_items(gains)[rows], totals[rows])[0]
+        starts[starts > sample] = 0
+        rows = np.flatnonzero(starts)
+    first = _profiles(gains, starts)
+    merges = agglomerate(_as_profiles(first), choices[-1])
+    cuts = {
+        least: _ranked(_cut(merges, least, first.shape[0])[starts[rows] - 1], totals[rows])
+        for least in choices
+    }
+    chosen = _most_telling({least: cut[1] for least, cut in cuts.items()}, 3 if sampled else 1)
     ranks, utilities = cuts[chosen]
     count = int((utilities / utilities[0] >= least_share).sum())
     if min_cluster_share is None and count > MOST_CLUSTERS:
@@ -76,21 +78,52 @@ def group(
     labels = np.zeros(len(data), np.int64)
     labels[rows] = ranks * (ranks <= count)
     if sampled:
-        # The second round reaches transactions whose items the sample did not have.
-        for _ in range(2):
+        for _ in range(_ROUNDS):
             labels = _nearest(gains, _profiles(gains, labels))[0] + 1
         labels[labels > 0] = _ranked(labels[labels > 0], totals[labels > 0])[0]
     profiles = _profiles(gains, labels)
     return Grouping(labels, _nearest(gains, profiles)[1], profiles, chosen, least_share, sampled)
 
 
-def _most_telling(utilities: dict[float, Array]) -> float:
-    """Of falling affinities: one at which a few clusters stay apart, or else the most balanced.
+def _leading_items(gains: Transactions) -> Array:
+    """The item that says most of each transaction: valuable there, and not in most others."""
+    items = gains.items
+    weights = (
+        gains.values * np.log((len(gains) + 1) / np.maximum(gains.item_supports, 1))[items.flat]
+    )
+    highest = np.zeros(len(gains))
+    np.maximum.at(highest, owners := items.entry_rows(), weights)
+    leaders, leads = np.zeros(len(gains), np.int32), weights == highest[owners]
+    np.maximum.at(leaders, owners[leads], items.flat[leads])
+    return leaders
+
+
+def steadiness(data: Transactions, found: Grouping, sample: int, seed: int) -> Array:
+    """For each cluster, the overlap with its best match when a random half is clustered anew."""
+    random, count = np.random.default_rng(whole_number(seed, Option("seed"), 0)), found.labels.max()
+    rows, overlaps, budget = np.flatnonzero(data.positive_row_totals()), [], Budget(task="Checking")
+    for trial in range(_TRIALS):
+        budget.report(trial / _TRIALS)
+        half = np.sort(random.choice(rows, (len(rows) + 1) // 2, replace=False))
+        # A half is clustered in the way that the whole was.
+        most = min(sample, max(len(half) - 1, 2)) if found.sampled else sample
+        again = group(
+            data.take(half), found.min_affinity, found.min_cluster_share * _LENIENCE, most
+        ).labels
+        both = np.zeros((count + 1, again.max() + 1))
+        np.add.at(both, (found.labels[half], again), 1)
+        either = both.sum(axis=0) + both.sum(axis=1, keepdims=True) - both
+        overlaps.append((both / np.maximum(either, 1))[1:, 1:].max(axis=1))
+    return np.asarray(np.mean(overlaps, axis=0))
+
+
+def _most_telling(utilities: dict[float, Array], steps: int) -> float:
+    """The first affinity at which a few clusters stay apart for some steps, or the most balanced.
 
     Low affinities give one giant and high ones give crumbs; balance fills the ranks between.
     """
     balance = {least: sums[1:MOST_CLUSTERS].sum() / sums.sum() for least, sums in utilities.items()}
-    for least, lower in pairwise(utilities):
+    for least, lower in zip(utilities, [*utilities][steps:], strict=False):
         if (
             len(utilities[least]) == len(utilities[lower]) <= MOST_CLUSTERS
             and balance[least] > _BALANCED
@@ -128,5 +161,9 @@ def _profiles(gains: Transactions, labels: Array) -> sparse.csr_array:
 
 
 def _nearest(gains: Transactions, profiles: sparse.csr_array) -> tuple[Array, Array]:
-    items = Ragged(profiles.indptr.astype(np.int64), profiles.indices.astype(np.int32))
-    return nearest(gains.items, gains.values, Profiles.of(items, profiles.data, len(gains.catalog)))
+    return nearest(gains.items, gains.values, _as_profiles(profiles))
+
+
+def _as_profiles(matrix: sparse.csr_array) -> Profiles:
+    items = Ragged(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32))
+    return Profiles.of(items, matrix.data, matrix.shape[1])

@@ -3,6 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gainset.engine.runtime import batches
 from gainset.engine.search.collectors import Best
 from gainset.execution.plan import scores_of
@@ -45,6 +47,7 @@ def bundles(
     min_attraction: Number | None = None,
     min_customers: int | None = None,
     holdout: str | int | None = None,
+    losses: bool = False,
     threads: int | None = None,
     time_limit: float | None = None,
     client: "Client | None" = None,
@@ -77,21 +80,22 @@ def bundles(
 
 
 def varied_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> Itemsets:
-    picks, finished, _ = cover(dataset.plan(query, partial(Best, 1)), k, budget)
-    gains = picks.scores[:, batches.UTILITY]
-    shares = gains.cumsum() / max(dataset.totals.positive_utility, 1)
+    picks, finished, _ = cover(dataset.plan(query, partial(Best, 1)), dataset.catalog, k, budget)
+    gains = picks.scores[:, batches.UTILITY] * query.sign
+    shares = np.abs(gains).cumsum() / max(dataset.totals_for(query).positive_utility, 1)
+    worth, whole = ("loss", "losses") if query.losses else ("utility", "positive utility")
     totals: list[Text] = []
     if picks.size:
         totals.append(
             f"Their gains add up to {money(gains.sum(), dataset.totals.scale)}, which is "
-            f"{shares[-1]:.1%} of all positive utility."
+            f"{shares[-1]:.1%} of all {whole}."
         )
     if finished and not picks.size:
         totals.append("No itemset meets these conditions.")
     elif finished and picks.size < k:
-        totals.append("No further itemset that meets these conditions adds utility.")
+        totals.append(f"No further itemset that meets these conditions adds {worth}.")
     return dataset.itemsets(
-        f"Top {k:,} bundles by added utility{dataset.conditions(query)}",
+        f"Top {k:,} bundles by added {worth}{dataset.conditions(query)}",
         {
             ITEMS: ItemLists(picks.itemsets, dataset.catalog),
             GAIN: dataset.amounts(gains),

@@ -29,6 +29,7 @@ from gainset.mining.closedness import are_closed
 from gainset.mining.customers import are_broad, customer_cells
 from gainset.mining.fees import fees_in
 from gainset.mining.holdout import Later, split_off, with_holdout
+from gainset.mining.losses import negated, payback_cells, total_loss
 from gainset.model.amounts import MAX_TOTAL, Amounts, exact, spell
 from gainset.model.arrays import Array
 from gainset.model.catalog import Catalog
@@ -36,9 +37,10 @@ from gainset.model.columns import Column
 from gainset.model.errors import InputError
 from gainset.model.extras import require
 from gainset.model.keywords import Number
-from gainset.model.messages import Option
+from gainset.model.messages import Option, Setting
 from gainset.model.progress import Budget
 from gainset.model.query import Query, as_labels, is_percentage
+from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells
 from gainset.model.transactions import Origin, Totals, Transactions
 from gainset.reading.reader import Source, as_transactions
@@ -91,13 +93,13 @@ class Dataset:
         """To rank by utility."""
         self.require_utilities()
         objective, constraints = (
-            Utility(utility_floor(query.min_utility, self.totals)),
+            Utility(utility_floor(query.min_utility, self.totals_for(query))),
             self.constraints(query),
         )
         if query.broad:
             fees = np.setdiff1d(self.fees, constraints.target)
             constraints = constraints._replace(excluded=np.union1d(constraints.excluded, fees))
-        constraints = constraints._replace(company=self._company(query, constraints))
+        constraints = constraints._replace(company=self.company(query, constraints))
         screens = []
         if query.broad:
             screens.append(partial(are_broad, self.rows, self.has_customers))
@@ -107,14 +109,32 @@ class Dataset:
         if constraints.min_length > 1:
             loners = np.setdiff1d(constraints.company.loners(), constraints.target)
             constraints = constraints._replace(excluded=np.union1d(constraints.excluded, loners))
-        return Plan(self.rows, constraints, objective, collector, tuple(screens))
+        rows = self.rows.changed(negated) if query.losses else self.rows
+        return Plan(rows, constraints, objective, collector, tuple(screens))
 
-    def _company(self, query: Query, constraints: Constraints) -> Company:
+    def company(self, query: Query, constraints: Constraints) -> Company:
+        kin, target = self.catalog.kin, constraints.target
+        if kin and len(both := np.intersect1d(kin.take(target).flat, target)):
+            one, other = self.catalog.shown[both[[0, -1]]]
+            raise InputError(
+                f"{one!r} and {other!r} hold one another, so no itemset has both. Choose one."
+            )
         if not (floor := attraction_floor(query.min_attraction)):
-            return Company()
+            return Company.of(kin, only_these=False) if kin else Company()
         budget = Budget(query.threads, task="Pairing")
         pairs = real_pairs(self.rows, self.chance, constraints, floor, budget)
-        return Company.of(pairs, len(self.catalog), only_these=True)
+        if kin:
+            related = kin.entry_rows() << 32 | kin.flat
+            pairs = pairs[:, ~np.isin(pairs[0].astype(np.int64) << 32 | pairs[1], related)]
+        return Company.of(Ragged.of_pairs(pairs, len(self.catalog)), only_these=True)
+
+    def totals_for(self, query: Query) -> Totals:
+        """With losses, a share is one of all losses."""
+        if not query.losses:
+            return self.totals
+        return replace(
+            self.totals, positive_utility=sum(self.rows.each(total_loss, self.catalog.finest))
+        )
 
     def with_evidence(self, result: Itemsets, query: Query, always: bool = False) -> Itemsets:
         """With the columns that show how its rows met the query, or `always` with all of them."""
@@ -125,6 +145,9 @@ class Dataset:
         if self.has_customers and (always or query.min_customers or query.broad):
             scores = scores_of(self.rows, itemsets)
             result = result.with_cells(customer_cells(self.rows, itemsets, scores))
+        if query.losses:
+            own = self.amounts(result.units)
+            result = result.with_cells(payback_cells(self.rows, self.catalog, itemsets, own))
         return with_holdout(result, self.later, target) if self.later else result
 
     def require_utilities(self) -> None:
@@ -132,7 +155,7 @@ class Dataset:
             self.data.require_utilities()
 
     def conditions(self, query: Query) -> str:
-        return conditions_of(query, self.catalog, self.totals)
+        return conditions_of(query, self.catalog, self.totals_for(query))
 
     def amounts(self, units: Array) -> Amounts:
         return Amounts(units, self.totals.scale)
@@ -203,7 +226,9 @@ def conditions_of(query: Query, catalog: Catalog, totals: Totals) -> str:
     phrases = Constraints.of(query, catalog, totals.transactions).phrases(catalog)
     if query.min_utility is not None:
         least = utility_floor(query.min_utility, totals)
-        phrases.append(f"worth at least {spell(least, totals.scale)}")
+        phrases.append(
+            f"{'losing' if query.losses else 'worth'} at least {spell(least, totals.scale)}"
+        )
     if floor := attraction_floor(query.min_attraction):
         phrases.append(f"bought together beyond chance ({floor:g} times as often or more)")
     if query.broad:
@@ -216,5 +241,13 @@ def utility_floor(value: Number | None, totals: Totals) -> int:
     if value is None:
         return 1
     number = exact(str(value).strip().removesuffix("%"), Option("min_utility"))
+    if number < 0:
+        raise InputError(
+            Option("min_utility"),
+            " cannot be below zero. For the itemsets that lose at least so much, give the amount "
+            "without its minus, and add ",
+            Setting(losses=True),
+            ".",
+        )
     unit = Fraction(totals.positive_utility, 100) if is_percentage(value) else 10**totals.scale
     return min(max(math.ceil(number * unit), 1), MAX_TOTAL)

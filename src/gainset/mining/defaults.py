@@ -16,6 +16,7 @@ from gainset.results import Itemsets
 
 SHORTEST, LONGEST, SUPPORT_FLOOR = 2, 4, 5
 _TRANSACTIONS_FOR_A_STEP_OF_THE_FLOOR = 50
+_FEES_NAMED = 12
 Ask = Callable[[Query], Itemsets]
 
 
@@ -32,11 +33,9 @@ def beyond_chance(dataset: Dataset, query: Query, ask: Ask) -> Itemsets:
             "these rows were not tested for it."
         )
     if query.broad and len(fees := np.setdiff1d(dataset.fees, _named(dataset, query))):
-        names = dataset.catalog.shown[
-            fees[np.argsort(-dataset.chance.supports[fees], kind="stable")]
-        ]
+        names = sorted({*dataset.catalog.shown[fees]})
         result = result.with_remarks(
-            f"Left out as fees or postage: {some_names(list(dict.fromkeys(names)))}."
+            f"Left out as fees or postage: {some_names(names, _FEES_NAMED)}."
         )
     if query.broad and result.complete and not len(result):
         nothing = Message(

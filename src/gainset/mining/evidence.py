@@ -8,8 +8,9 @@ import numpy as np
 from gainset.engine.rows.postings import Part
 from gainset.engine.rows.scoring import count_reach, score_itemsets
 from gainset.execution.plan import scores_of
-from gainset.execution.threads import part_of
+from gainset.execution.threads import Local, part_of
 from gainset.mining.datasets import Dataset, opened
+from gainset.mining.losses import REST_UTILITY, payback_cells
 from gainset.mining.matching import items_in
 from gainset.mining.ranking import UTILITY_BARS
 from gainset.model.arrays import Array, ratio
@@ -52,9 +53,6 @@ ITEM_SHARES = Column(
     Format.SHARE,
     "Each item's part of the utility; with a minus if it loses.",
     listed=True,
-)
-REST_UTILITY = Column(
-    "rest_utility", Format.AMOUNT, "What the other items in those transactions made."
 )
 _MOSTLY = 0.9
 _PART = replace(UTILITY, meaning="What the item made in these transactions.")
@@ -234,7 +232,12 @@ def explain(data: Source, items: Items) -> Itemsets:
             ITEMS: ItemLists(Ragged.of([itemset]), data.catalog),
             UTILITY: data.amounts(utilities.sum(keepdims=True)),
             SUPPORT: np.array([len(rows)]),
-            REST_UTILITY: data.amounts(rest.sum(keepdims=True)),
+            **payback_cells(
+                Local(part_of(data)),
+                data.catalog,
+                Ragged.of([itemset]),
+                data.amounts(utilities.sum(keepdims=True)),
+            ),
         },
         remarks=() if len(rows) else ("No transaction holds all of these items.",),
         origin=data.origin,

@@ -31,6 +31,8 @@ def near_copies(itemsets: Itemsets) -> int:
 
 def with_hints(result: Itemsets, query: Query, varied: bool) -> Itemsets:
     """They are worked out when the notes are first read, so that a bare search pays nothing."""
+    if query.losses:
+        return result
     advisor = partial(_hints, query.target, varied)
     return replace(result, overall=replace(result.overall, advisor=advisor))
 

@@ -36,7 +36,7 @@ def info(data: Source) -> Itemsets:
     remarks: list[Text] = [
         f"Items a transaction: median {np.median(lengths):g}, most {lengths.max():,}; "
         f"{lengths.sum():,} in all.",
-        f"Total {worth.name}: {money(data.values.sum(), data.scale)}.",
+        f"Total {worth.name}: {money(data.counted_values.sum(), data.scale)}.",
     ]
     if data.time_problem:
         remarks.append(data.time_problem)
@@ -101,7 +101,7 @@ def _giants(data: Transactions) -> Text | None:
 
 
 def _losses(data: Transactions) -> Text | None:
-    lost = data.positive_total - data.values.sum()
+    lost = data.positive_total - data.counted_values.sum()
     if not (lost and data.positive_total):
         return None
     share = f"Losses: they take back {lost / data.positive_total:.1%} of the value."

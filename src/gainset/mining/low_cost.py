@@ -100,7 +100,9 @@ def low_cost(
         collector = partial(Best, k + 1)
     with opened(data, client=client) as dataset:
         rows = dataset.rows.changed(_as_costs, data.outcomes)
-        found = run(Plan(rows, dataset.constraints(query), objective, collector), budget_of(query))
+        constraints = dataset.constraints(query)
+        constraints = constraints._replace(company=dataset.company(query, constraints))
+        found = run(Plan(rows, constraints, objective, collector), budget_of(query))
 
     title = f"Top {k:,} of the" if k else "The"
     title += f" {'frontier' if frontier else 'low-cost itemsets'} by {_MERITS[by]}"

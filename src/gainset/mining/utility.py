@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gainset.engine.objectives.utility import Utility
 from gainset.engine.runtime import batches
 from gainset.engine.search.collectors import Best, Everything
@@ -43,6 +45,7 @@ def top_k(
     min_attraction: Number | None = None,
     min_customers: int | None = None,
     holdout: str | int | None = None,
+    losses: bool = False,
     closed: bool = False,
     threads: int | None = None,
     time_limit: float | None = None,
@@ -85,6 +88,7 @@ def high_utility(
     min_attraction: Number | None = None,
     min_customers: int | None = None,
     holdout: str | int | None = None,
+    losses: bool = False,
     closed: bool = False,
     max_results: int = MAX_RESULTS,
     threads: int | None = None,
@@ -111,18 +115,23 @@ def high_utility(
 def best_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> Itemsets:
     plan = dataset.plan(query, partial(Best, k + 1))  # One more shows whether a tie is cut.
     found = run(plan, budget)
-    title = f"Top {k:,} itemsets by utility{dataset.conditions(query)}"
+    title = (
+        f"Top {k:,} itemsets by {'loss' if query.losses else 'utility'}{dataset.conditions(query)}"
+    )
     overall = cut_at(k, found, plan.objective)
-    return _result(dataset, plan, title, found._replace(batch=found.batch.head(k)), overall)
+    return _result(dataset, query, plan, title, found._replace(batch=found.batch.head(k)), overall)
 
 
 def all_itemsets(dataset: Dataset, query: Query, limit: int, budget: Budget) -> Itemsets:
     plan = dataset.plan(query, partial(Everything, limit))
     found = run(plan, budget)
-    result = _result(dataset, plan, f"All itemsets{dataset.conditions(query)}", found, Overall())
+    result = _result(
+        dataset, query, plan, f"All itemsets{dataset.conditions(query)}", found, Overall()
+    )
     if not found.full:
         return result
-    higher = min(result.units[int(len(result) * _SHARE_TO_KEEP)] + 1, result.units[0])
+    units = np.abs(result.units)
+    higher = min(units[int(len(result) * _SHARE_TO_KEEP)] + 1, units[0])
     stopped = Message(
         f"Incomplete: stopped at the limit of {len(result):,} itemsets, which need not be the "
         "best. Try ",
@@ -138,9 +147,12 @@ def all_itemsets(dataset: Dataset, query: Query, limit: int, budget: Budget) -> 
     return replace(result, remarks=(stopped,))
 
 
-def _result(dataset: Dataset, plan: Plan, title: str, found: Found, overall: Overall) -> Itemsets:
+def _result(
+    dataset: Dataset, query: Query, plan: Plan, title: str, found: Found, overall: Overall
+) -> Itemsets:
     if found.finished and not found.batch.size:
-        overall = replace(overall, remarks=(_why_empty(dataset, plan),))
+        overall = replace(overall, remarks=(_why_empty(dataset, query, plan),))
+    found.batch.scores[:, batches.UTILITY] *= query.sign
     return dataset.itemsets(
         title,
         utility_cells(found.batch, dataset.catalog, dataset.totals.scale),
@@ -151,7 +163,7 @@ def _result(dataset: Dataset, plan: Plan, title: str, found: Found, overall: Ove
     )
 
 
-def _why_empty(dataset: Dataset, plan: Plan) -> Text:
+def _why_empty(dataset: Dataset, query: Query, plan: Plan) -> Text:
     if plan.objective != Utility():
         unbounded = replace(plan, objective=Utility(), collector=partial(Best, 1))
         best, finished, _ = run(unbounded, Budget(time_limit=_SECONDS_FOR_A_HINT))
@@ -163,4 +175,5 @@ def _why_empty(dataset: Dataset, plan: Plan) -> Text:
                 Option("min_utility"),
                 ".",
             )
-    return "No itemset with a utility above zero meets these conditions."
+    side = "below" if query.losses else "above"
+    return f"No itemset with a utility {side} zero meets these conditions."

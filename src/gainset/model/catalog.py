@@ -1,8 +1,8 @@
 """The items of a data set: their labels, their names and their order."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,6 +18,14 @@ PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _CODES_LISTED = 10
 
 
+class Level(NamedTuple):
+    """A column of categories."""
+
+    header: str
+    labels: Array | None = None  # By item, and None for a blank. The items' own column has none.
+    absent: frozenset[str] = frozenset()  # They may be only on lines that were left out.
+
+
 @dataclass(frozen=True, eq=False)
 class Catalog:
     """Item number `i` has `labels[i]`. Labels ascend, so numbers sort as labels do."""
@@ -26,9 +34,10 @@ class Catalog:
     names: Array | None = None
     joiner: str = " + "  # Between the items of a set, for a person.
     absent: frozenset[str] = frozenset()  # Labels and names on lines that were left out.
-    # Across levels: the items of the finest one, and each item's ancestors and descendants.
-    finest: Array | None = None
+    # Across levels: each item's level, from 1 for the coarsest; and its ancestors and descendants.
+    depths: Array | None = None
     kin: Ragged | None = None
+    levels: Mapping[str, Level] = field(default_factory=dict)  # Those that the lines gave.
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -66,7 +75,9 @@ class Catalog:
         shown = self.names.copy()
         for name, items in self._by_name.items():
             if len(items) > 1:
-                shown[items] = [f"{name} ({label})" for label in self.texts[items]]
+                shown[items] = [
+                    name if label == name else f"{name} ({label})" for label in self.texts[items]
+                ]
         return shown
 
     @cached_property
@@ -75,6 +86,11 @@ class Catalog:
         for item, name in enumerate(self.shown):
             by_name.setdefault(name, []).append(item)
         return by_name
+
+    @cached_property
+    def finest(self) -> Array | None:
+        """Across levels, the items whose values add up to those of the data."""
+        return None if self.depths is None else self.depths == self.depths.max()
 
     def relatives(self) -> Ragged:
         return self.kin or Ragged(np.zeros(len(self) + 1, np.int64), np.empty(0, np.int32))
@@ -93,6 +109,8 @@ class Catalog:
         """The item with this label, or else those with this name."""
         text = str(wanted).strip()
         item = self.number_of(text)
+        if item < 0 and not self.named_items(text) and text.endswith(")"):  # As it is shown.
+            return list(np.flatnonzero(self.distinct_names == text).tolist())
         return [item] if item >= 0 else self.named_items(text)
 
     def named_items(self, name: str) -> list[int]:

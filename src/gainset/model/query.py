@@ -41,7 +41,7 @@ class Query:
         "0 makes no such test.",
         "X",
         WHICH,
-        only_for=("top", "mine", "bundles", "rules", "forecast", "partners"),
+        only_for=("top", "mine", "bundles", "rules", "forecast", "partners", "compare"),
     )
     min_customers: int | None = declared(
         "The fewest known customers who bought the items together.",
@@ -55,6 +55,12 @@ class Query:
         "LENGTH",
         WHICH,
         only_for=("top", "mine", "bundles", "rules"),
+    )
+    losses: bool = declared(
+        "The itemsets that lose most. A least utility is then a least loss.",
+        group=WHICH,
+        default=False,
+        only_for=("top", "mine", "bundles"),
     )
     closed: bool = declared(
         "Only itemsets that no item can join without losing a transaction.",
@@ -87,6 +93,11 @@ class Query:
     def of(cls, arguments: Mapping[str, Any]) -> "Query":
         """From a question's own arguments, as `locals()` gives them."""
         return cls(**arguments_for(cls, arguments))
+
+    @property
+    def sign(self) -> int:
+        """A search for losses is one of the negated values."""
+        return -1 if self.losses else 1
 
     def given(self) -> list[str]:
         return [name for name, value in vars(self).items() if value != getattr(Query(), name)]

@@ -28,6 +28,13 @@ class Ragged(NamedTuple):
         return cls(np.arange(len(matrix) + 1) * matrix.shape[1], matrix.ravel())
 
     @classmethod
+    def of_pairs(cls, pairs: Array, count: int) -> "Ragged":
+        """Each number's partners, ascending, from two rows that have each pair once."""
+        firsts, seconds = pairs.ravel().astype(np.int64), pairs[::-1].ravel().astype(np.int32)
+        starts = starts_from(np.bincount(firsts, minlength=count))
+        return cls(starts, seconds[np.argsort(firsts << 32 | seconds)])
+
+    @classmethod
     def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":
         lengths = np.concatenate([part.lengths for part in parts])
         return cls(starts_from(lengths), np.concatenate([part.flat for part in parts]))

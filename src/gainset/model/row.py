@@ -28,6 +28,9 @@ class Row:
     customers: int
     top_customer_share: float
     held: bool
+    rest_utility: float
+    paid_back: bool
+    difference: float
     item: Label
     partner: Label
     rank: int

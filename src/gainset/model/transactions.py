@@ -150,7 +150,7 @@ class Transactions:
 
     @property
     def total_utility(self) -> int | float:
-        total = int(self.values.sum())
+        total = int(self.counted_values.sum())
         return total / 10**self.scale if self.scale else total
 
     def baskets(self) -> list[dict[Label, int | float]]:
@@ -167,8 +167,14 @@ class Transactions:
 
     @cached_property
     def positive_total(self) -> int:
-        gains = self.values if self.values.min(initial=0) >= 0 else np.maximum(self.values, 0)
-        return int(gains.sum())
+        values = self.counted_values
+        return int((values if values.min(initial=0) >= 0 else np.maximum(values, 0)).sum())
+
+    @cached_property
+    def counted_values(self) -> Array:
+        """Across levels each value is there several times, and counts at the finest."""
+        finest = self.catalog.finest
+        return self.values if finest is None else self.values * finest[self.items.flat]
 
     @cached_property
     def item_totals(self) -> Array:
@@ -179,7 +185,7 @@ class Transactions:
         return np.bincount(self.items.flat, minlength=len(self.catalog))
 
     def row_totals(self) -> Array:
-        return self.items.sums(self.values)
+        return self.items.sums(self.counted_values)
 
     def positive_row_totals(self) -> Array:
         return self.items.sums(np.maximum(self.values, 0))
@@ -219,6 +225,10 @@ class Transactions:
             lacking = f"{self.source} has no times for {purpose}. Name their column with "
             raise InputError(self.time_problem or Message(lacking, Option("time"), "."))
         return self.times
+
+    def require_one_level(self, question: Question) -> None:
+        if self.catalog.kin:
+            raise InputError(question, " takes one ", Option("level"), ". Leave out the others.")
 
     def require_utilities(self) -> None:
         if self.holds_costs:

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from gainset.model.amounts import Amounts
-from gainset.model.catalog import Catalog
+from gainset.model.catalog import Catalog, Level
 from gainset.model.errors import InputError
 from gainset.model.messages import Message, Option, Text, counted
-from gainset.reading.guessing.headers import headers_like
+from gainset.model.query import as_labels
+from gainset.reading.guessing.headers import headers_like, key_of_products
 from gainset.reading.layouts.spmf import names_in
 from gainset.reading.opening import grid_of_files, parquet_of
 from gainset.reading.sources.frames import grid_of_frame
@@ -20,9 +21,12 @@ from gainset.reading.sources.locating import locate
 from gainset.reading.tables.cells import labels_of, tidy
 from gainset.reading.tables.grids import Grid, looks_like_data
 from gainset.reading.tables.numbers import is_numeric, numbers_of
+from gainset.reading.tables.products import joined_names, level_of
 
 
-def _open(table: Any, option: Option) -> Grid:
+def open_table(table: Any, option: Option) -> Grid:
+    if isinstance(table, Grid):
+        return table
     if isinstance(table, str | os.PathLike):
         located = locate([table])
         files = [] if located.is_parquet else located.files({})
@@ -48,7 +52,7 @@ def _open(table: Any, option: Option) -> Grid:
 
 
 def _key_and_value(grid: Grid, option: Option, candidates: list[str], remedy: Text) -> pl.DataFrame:
-    key = (headers_like("code", grid.headers) or grid.headers)[0]
+    key = key_of_products(grid.headers)
     others = [header for header in grid.headers if header != key]
     candidates = others if len(others) == 1 else [header for header in candidates if header != key]
     if len(candidates) != 1:
@@ -60,15 +64,40 @@ def _key_and_value(grid: Grid, option: Option, candidates: list[str], remedy: Te
     return grid.load([key, candidates[0]], None)[[key, candidates[0]]]
 
 
-def named_from(catalog: Catalog, table: Any, column: Any) -> tuple[Catalog, str]:
-    grid = _open(table, Option("names"))
+def level_from(catalog: Catalog, table: Grid | None, column: str | int) -> Level:
+    if table is None:
+        raise InputError(
+            Option("level"),
+            f": there is no column {column!r}. Give a table of products with ",
+            Option("names"),
+            ".",
+        )
+    key, header = key_of_products(table.headers), table.find(column, "level")
+    if header == key:
+        return Level(header)
+    items, labels = (labels_of(own, table) for own in table.frame([key, header]))
+    return level_of(header, items, labels, catalog, table)
+
+
+def named_from(catalog: Catalog, options: Mapping[str, Any]) -> tuple[Catalog, tuple[str, ...]]:
+    """And a note. A table that is there for its other columns need not have names."""
+    grid, columns = open_table(options["names"], Option("names")), as_labels(options.get("name"))
     candidates = headers_like("name", grid.headers) or [
         h for h in grid.headers if h.lower() == "name"
     ]
-    candidates = candidates if column is None else [grid.find(column, "name")]
-    keys, names = _key_and_value(
-        grid, Option("names"), candidates, Message("Choose it with ", Option("name"), ".")
-    ).get_columns()
+    if columns:
+        key, headers = key_of_products(grid.headers), [grid.find(own, "name") for own in columns]
+        frame = grid.frame([key, *headers])
+        keys, names = frame[key], joined_names([frame[header] for header in headers])
+    elif (
+        len(candidates) != 1
+        and options.keys() & {"level", "where"}
+        and ("level" in options or len(grid.headers) > 2)
+    ):
+        return catalog, ()
+    else:
+        remedy = Message("Choose it with ", Option("name"), ".")
+        keys, names = _key_and_value(grid, Option("names"), candidates, remedy)
     pairs = pl.DataFrame(
         {"key": tidy(keys).cast(pl.String), "name": tidy(names).cast(pl.String)}
     ).drop_nulls()
@@ -82,12 +111,12 @@ def named_from(catalog: Catalog, table: Any, column: Any) -> tuple[Catalog, str]
         )
     absent = catalog.absent | {by_label[label] for label in catalog.absent if label in by_label}
     note = f"Names: from {grid.source}; {counted(unnamed, 'item')} without one."
-    return replace(catalog.named(by_label), absent=absent), note
+    return replace(catalog.named(by_label), absent=absent), (note,)
 
 
 def unit_profits(catalog: Catalog, table: Any, decimal: str | None) -> Amounts:
     """The profit of one unit of each item."""
-    grid = _open(table, Option("profits"))
+    grid = open_table(table, Option("profits"))
     candidates = (
         headers_like("price", grid.headers)
         + headers_like("profit", grid.headers)

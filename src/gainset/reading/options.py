@@ -49,7 +49,18 @@ class ReadOptions(TableOptions):
         repeats=True,
     )
     item: ColumnName = declared("The product.", "COLUMN", COLUMNS)
-    name: ColumnName = declared("The name to show for an item.", "COLUMN", COLUMNS)
+    name: ColumnName | Iterable[str | int] = declared(
+        "The name to show for an item; or several, which are joined.",
+        "COLUMN",
+        COLUMNS,
+        repeats=True,
+    )
+    level: ColumnName | Iterable[str | int] = declared(
+        "Mine these categories, of the lines or the table of names; or several, across levels.",
+        "COLUMN",
+        COLUMNS,
+        repeats=True,
+    )
     quantity: ColumnName = declared("How many units; multiplied by the price.", "COLUMN", COLUMNS)
     price: ColumnName = declared("The value of one unit.", "COLUMN", COLUMNS)
     utility: ColumnName = declared("The value of the whole line.", "COLUMN", COLUMNS)
@@ -124,5 +135,12 @@ def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def refuse_unused(options: Mapping[str, Any], usable: Iterable[str], what: str) -> None:
-    if unused := options.keys() - {"input_format", "encoding", "names", "profits", *usable}:
+    if unused := options.keys() - {
+        "input_format",
+        "encoding",
+        "names",
+        "profits",
+        "level",
+        *usable,
+    }:
         raise InputError(Option(min(unused)), f" does not apply to {what}. Leave it out.")

@@ -14,6 +14,7 @@ import polars as pl
 from gainset.model.catalog import Catalog
 from gainset.model.keywords import Label
 from gainset.model.messages import Option, Text
+from gainset.model.query import as_labels
 from gainset.model.transactions import Transactions
 from gainset.reading.guessing.checking import roles_of_lines
 from gainset.reading.guessing.items import Item
@@ -62,7 +63,14 @@ class ParquetLines:
     @classmethod
     def of(cls, located: Located, options: dict[str, Any]) -> "ParquetLines | None":
         """None if a line's meaning depends on the others, as that of "1.250" or "01/02/24" does."""
-        if options.get("returns") == "net" or options.keys() & {"sheet", "cost"}:
+        joins_products = {"names", "where"} <= options.keys() or len(
+            as_labels(options.get("name"))
+        ) > 1
+        if (
+            options.get("returns") == "net"
+            or options.keys() & {"sheet", "cost", "level"}
+            or joins_products
+        ):
             return None
         tables = {
             key: options[key]

@@ -12,7 +12,8 @@ import numpy as np
 from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError
 from gainset.model.keywords import PathLike, documented
-from gainset.model.messages import Option, counted
+from gainset.model.messages import Option, Question, counted
+from gainset.model.query import as_labels
 from gainset.model.transactions import Deferred, Transactions
 from gainset.reading.layouts.spmf import names_in, read_spmf_files
 from gainset.reading.options import ColumnName, ReadOptions, given, refuse_unused
@@ -34,7 +35,8 @@ def read(
     *,
     transaction: ColumnName | Iterable[str | int] = None,
     item: ColumnName = None,
-    name: ColumnName = None,
+    name: ColumnName | Iterable[str | int] = None,
+    level: ColumnName | Iterable[str | int] = None,
     quantity: ColumnName = None,
     price: ColumnName = None,
     utility: ColumnName = None,
@@ -76,6 +78,11 @@ def read(
     chosen = given(locals())
     if chosen.get("returns") == "keep":
         del chosen["returns"]
+    sides = side_paths(chosen)
+    if "names" in chosen:
+        from gainset.reading.lookups import open_table
+
+        chosen["names"] = open_table(chosen["names"], Option("names"))
     if "sql" in chosen:
         data, paths = _from_database(source, own_options(chosen))
     elif sources := paths_in(source):
@@ -86,12 +93,20 @@ def read(
         paths = data.paths
     data = with_profits(data, chosen)
     catalog, notes = with_names(data.catalog, chosen)
-    return replace(
-        data,
-        catalog=catalog,
-        remarks=data.remarks + notes,
-        paths=absolute([*paths, *side_paths(chosen)]),
+    data = replace(
+        data, catalog=catalog, remarks=data.remarks + notes, paths=absolute([*paths, *sides])
     )
+    if "level" not in chosen:
+        return data
+    from gainset.reading.levels import at_levels
+    from gainset.reading.lookups import level_from
+
+    data.require_one_level(Question("read"))
+    levels = [
+        catalog.levels.get(str(column)) or level_from(catalog, chosen.get("names"), column)
+        for column in as_labels(chosen["level"])
+    ]
+    return at_levels(data, levels)
 
 
 def as_transactions(data: Source) -> Transactions:
@@ -200,8 +215,7 @@ def with_names(catalog: Catalog, options: Mapping[str, Any]) -> tuple[Catalog, t
         return catalog, ()
     from gainset.reading.lookups import named_from
 
-    catalog, note = named_from(catalog, options["names"], options.get("name"))
-    return catalog, (note,)
+    return named_from(catalog, options)
 
 
 def own_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from gainset.model.columns import TIME, TRANSACTION, Column, Format
 from gainset.model.keywords import PathLike
-from gainset.model.messages import counted
+from gainset.model.messages import Question, counted
 from gainset.model.tables import Cells, Table
 from gainset.model.transactions import Transactions
 from gainset.reading.reader import Source, as_transactions
@@ -39,6 +39,7 @@ def convert(data: Source, path: PathLike, format: str | None = None) -> list[str
         ['transaction,item,utility', '1,tea,4', '1,mug,6']
     """
     format, data = format_of(path, format, _EXTENSIONS, "csv"), as_transactions(data)
+    data.require_one_level(Question("convert"))
     check_output(path, data.paths)
     with whole_file(path) as stream:
         if format == "spmf":

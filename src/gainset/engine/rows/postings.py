@@ -66,8 +66,9 @@ class Part:
             return self
         return Part(self.rows.take(self.holders(itemset)), self.item_count)
 
-    def with_values(self, values: Array) -> "Part":
-        changed = Part(self.rows._replace(values=values), self.item_count)
+    def with_values(self, values: Array, bases: Array | None = None) -> "Part":
+        bases = self.rows.bases if bases is None else bases
+        changed = Part(self.rows._replace(values=values, bases=bases), self.item_count)
         if "postings" in vars(self):
             changed.postings = self.postings
         return changed

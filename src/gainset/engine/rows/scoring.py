@@ -19,6 +19,7 @@ class Scores(NamedTuple):
     largest: Array  # The utility in the best transaction.
     smallest: Array  # And in the worst.
     by_entry: Array  # Each item's part of the utility.
+    squares: Array  # The sum of the squares of its utility in each transaction.
 
     @property
     def extreme(self) -> Array:
@@ -33,14 +34,15 @@ class Scores(NamedTuple):
             np.maximum(self.largest, other.largest),
             np.minimum(self.smallest, other.smallest),
             self.by_entry + other.by_entry,
+            self.squares + other.squares,
         )
 
 
 def score_itemsets(part: Part, itemsets: Ragged) -> Scores:
     count, rows = itemsets.size, part.rows
-    scores = Scores._make(
-        np.zeros(size, np.int64) for size in (count, count, count, count, len(itemsets.flat))
-    )
+    utility, support, largest, smallest = np.zeros((4, count), np.int64)
+    by_entry = np.zeros(len(itemsets.flat), np.int64)
+    scores = Scores(utility, support, largest, smallest, by_entry, np.zeros(count))
     cursors = np.empty(itemsets.lengths.max(initial=0), np.int64)
     worth = (rows.values, rows.row_weights(), rows.row_bases())
     in_turns(_score, count, "Scoring", itemsets, part.postings, *worth, cursors, scores)
@@ -120,6 +122,7 @@ def _score(
                     out.by_entry[first + place] += value
                     utility += value
                 out.utility[itemset] += utility
+                out.squares[itemset] += float(utility) * utility
                 out.support[itemset] += weights[row]
                 out.largest[itemset] = max(out.largest[itemset], utility)
                 out.smallest[itemset] = min(out.smallest[itemset], utility)

@@ -7,7 +7,7 @@ import numpy as np
 from gainset.engine.rows.scoring import first_at_least
 from gainset.engine.runtime.jit import step
 from gainset.engine.search.structures import Scratch
-from gainset.model.arrays import Array, starts_from
+from gainset.model.arrays import Array
 from gainset.model.ragged import Ragged
 
 
@@ -19,13 +19,8 @@ class Company(NamedTuple):
     needs: Array = np.empty(0, np.int64)  # By item: the least support of an itemset that holds it.
 
     @classmethod
-    def of(cls, each: Array, item_count: int, only_these: bool) -> "Company":
-        """From two rows of items, with each pair once."""
-        ones, others = each
-        firsts, seconds = np.append(ones, others), np.append(others, ones).astype(np.int32)
-        starts = starts_from(np.bincount(firsts.astype(np.int64), minlength=item_count))
-        pairs = Ragged(starts, seconds[np.lexsort((seconds, firsts))])
-        return cls(pairs, only_these, np.zeros(item_count, np.int64))
+    def of(cls, pairs: Ragged, only_these: bool) -> "Company":
+        return cls(pairs, only_these, np.zeros(pairs.size, np.int64))
 
     @property
     def restricts(self) -> bool:

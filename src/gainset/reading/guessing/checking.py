@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -37,15 +36,28 @@ class _Guess:
     def __init__(self, grid: Grid, options: Mapping[str, Any], taken: Sequence[str]) -> None:
         self.grid, self.options, self.doubts = grid, options, Doubts(grid.source)
         self.named = {role: grid.find(options[role], role) for role in _NAMED if role in options}
-        self.name = grid.find(options["name"], "name") if "name" in options else None
+        names = [grid.find(column, "name") for column in as_labels(options.get("name"))]
+        self.name = names[0] if names else None
         self.key = [
             grid.find(column, "transaction") for column in as_labels(options.get("transaction"))
         ]
         self.taken = list(taken)
         self.roles = Roles(cost=self.named.get("cost"), label=self.named.get("label"))
-        self.roles.conditions = conditions_in(
-            options.get("where"), partial(grid.find, option="where"), grid.headers
-        )
+        self.roles.more_names = names[1:]
+        # Lines may be chosen by the table of names too, and levels may come from it.
+        products = None if taken else options.get("names")
+        tables = [grid, products] if isinstance(products, Grid) else [grid]
+
+        def find(column: str) -> str:
+            return next((own for own in tables if own.has(column)), grid).find(column, "where")
+
+        headers = [header for own in tables for header in own.headers]
+        for condition in conditions_in(options.get("where"), find, headers):
+            is_own = condition.column in grid.headers
+            (self.roles.conditions if is_own else self.roles.on_products).append(condition)
+        for column in [] if taken else as_labels(options.get("level")):
+            if grid.has(column) or "names" not in options:
+                self.roles.levels[str(column)] = grid.find(column, "level")
 
     @property
     def free(self) -> list[str]:
@@ -173,13 +185,19 @@ def roles_of_lines(grid: Grid, options: Mapping[str, Any], items: str | None = N
         )
     keys = [] if guess.key else key_candidates(guess.free)
     candidates = item_candidates([header for header in guess.free if header not in keys])
+    if not candidates and guess.roles.levels:
+        named.setdefault("item", [*guess.roles.levels.values()][-1])
     worths = worth_candidates(guess.free)
     is_valued = "utility" in named or "count" in options or headers_like("total", worths)
     unknown = (
         []
         if is_valued
         else [
-            c.name for c in grid.sample[guess.free] if is_numeric(c) and not has_a_meaning(c.name)
+            c.name
+            for c in grid.sample[guess.free]
+            if is_numeric(c)
+            and not has_a_meaning(c.name)
+            and c.name not in guess.roles.levels.values()
         ]
     )
     evidence = guess.gather(keys, [*candidates, *worths, *unknown])

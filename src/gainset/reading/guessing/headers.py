@@ -94,6 +94,10 @@ def headers_like(kind: str, headers: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(matches))
 
 
+def key_of_products(headers: Sequence[str]) -> str:
+    return (headers_like("code", headers) or headers)[0]
+
+
 def is_like(header: str, *kinds: str) -> bool:
     return any(headers_like(kind, [header]) for kind in kinds)
 

@@ -23,6 +23,9 @@ class Roles:
     currency: str | None = None
     marks: list[str] = field(default_factory=list)  # They may call a line cancelled, or a return.
     conditions: list[Condition] = field(default_factory=list)
+    on_products: list[Condition] = field(default_factory=list)  # Those on the table of names.
+    levels: dict[str, str] = field(default_factory=dict)  # Columns, by how they were asked for.
+    more_names: list[str] = field(default_factory=list)
     first_line_only: list[str] = field(default_factory=list)  # These hold for the whole order.
 
     @property
@@ -30,7 +33,14 @@ class Roles:
         """Columns that no part of the data may lack."""
         key = [*self.key.columns, self.key.day] if self.key else []
         item = self.item.column if self.item else None
-        columns = [*key, item, *self.worth.factors, self.cost, *(c.column for c in self.conditions)]
+        columns = [
+            *key,
+            item,
+            *self.worth.factors,
+            self.cost,
+            *(c.column for c in self.conditions),
+            *self.levels.values(),
+        ]
         return list(filter(None, columns))
 
     @property
@@ -45,7 +55,7 @@ class Roles:
             self.label,
             self.currency,
         ]
-        return [*self.needed, *filter(None, others), *self.marks]
+        return [*self.needed, *filter(None, others), *self.marks, *self.more_names]
 
     @property
     def notes(self) -> list[Text]:

@@ -14,7 +14,7 @@ from gainset.model.errors import InputError
 from gainset.model.messages import Message, Setting, Text, counted
 from gainset.reading.guessing.checking import mixed_currencies
 from gainset.reading.guessing.evidence import Doubts
-from gainset.reading.guessing.headers import is_like
+from gainset.reading.guessing.headers import is_like, key_of_products
 from gainset.reading.guessing.keys import key_labels
 from gainset.reading.guessing.roles import Roles
 from gainset.reading.tables.cells import Coded, combined, labels_of
@@ -22,6 +22,7 @@ from gainset.reading.tables.conditions import Condition
 from gainset.reading.tables.dates import in_period, times_of
 from gainset.reading.tables.grids import Grid
 from gainset.reading.tables.marks import known_customers, marks_undone
+from gainset.reading.tables.products import meeting
 
 First = TypeVar("First")
 Second = TypeVar("Second")
@@ -128,6 +129,16 @@ class Lines:
             inside = in_period(self.times, self.options)
             self._count(~inside, "outside the period")
             self.chosen &= inside
+
+    def choose_products(self, items: Coded) -> None:
+        for condition in self.roles.on_products:
+            table = self.options["names"]
+            holds, notes = meeting(
+                condition, table, key_of_products(table.headers), items, self.options
+            )
+            self.notes += notes
+            self._count(~holds, condition.failure)
+            self.chosen &= holds
 
     def leave_out_cancelled(self, is_credit: Array | bool = False) -> None:
         """A line that is negative already undoes a sale of its own, and stays."""

@@ -9,6 +9,7 @@ import polars as pl
 
 from gainset.model.amounts import Amounts
 from gainset.model.arrays import Array
+from gainset.model.catalog import Level
 from gainset.model.messages import Message, Option, Setting, counted
 from gainset.model.transactions import Transactions
 from gainset.reading.guessing.items import Item
@@ -18,6 +19,7 @@ from gainset.reading.layouts.names import commonest_names, shared_codes
 from gainset.reading.layouts.values import costs_and_outcomes, numbers_in, values_of
 from gainset.reading.tables.cells import Coded, labels_of, tidy, without_nulls
 from gainset.reading.tables.numbers import refuse_mixed_signs
+from gainset.reading.tables.products import joined_names, level_of
 
 _FEW_TRANSACTIONS = 20
 NAME_COUNTS = pl.Schema({"label": pl.String, "name": pl.String, "len": pl.Int64})
@@ -42,6 +44,7 @@ def transactions_of(lines: Lines) -> tuple[Transactions, pl.DataFrame]:
     ]
     lines.sound &= np.logical_or.reduce(is_filled)
     lines.choose()
+    lines.choose_products(items)
     lines.leave_out(items.codes < 0, "with a blank item")
     lines.leave_out(lines.orders.codes < 0, "with a blank transaction")
     outcomes = None
@@ -63,11 +66,24 @@ def transactions_of(lines: Lines) -> tuple[Transactions, pl.DataFrame]:
                 ".",
             )
         )
+    levels = {
+        asked: Level(header)
+        if header == item.column
+        else level_of(
+            header,
+            items,
+            labels_of(lines.frame[header], lines.grid),
+            data.catalog,
+            lines.grid,
+            lines.keep,
+        )
+        for asked, header in roles.levels.items()
+    }
+    data = replace(data, catalog=replace(data.catalog, levels=levels)) if levels else data
     if item.name is None:
         return data, pl.DataFrame(schema=NAME_COUNTS)
-    return _named(
-        data, lines, items, item_numbers, labels_of(lines.frame[item.name], lines.grid), values
-    )
+    names = joined_names([lines.frame[column] for column in (item.name, *roles.more_names)])
+    return _named(data, lines, items, item_numbers, labels_of(names, lines.grid), values)
 
 
 def _named(
@@ -98,7 +114,11 @@ def _named(
     catalog = data.catalog.named(commonest_names(counts))
     gone = every.filter(pl.Series(item_numbers[item.to_numpy()] < 0))["name"]
     data = replace(data, catalog=replace(catalog, absent=catalog.absent | frozenset(gone)))
-    if lines.whole and (shared := shared_codes(counts.filter(pl.col("sold") > 0))):
+    if (
+        lines.whole
+        and not lines.roles.levels
+        and (shared := shared_codes(counts.filter(pl.col("sold") > 0)))
+    ):
         label, (one, other) = next(iter(shared.items()))
         name_column = cast(Item, lines.roles.item).name
         data = data.with_remarks(

@@ -94,6 +94,12 @@ class Grid:
         hint = hint or f" Its columns are {self.listing()}; positions start at 1."
         raise InputError(Option(option), f": {self.source} has no column {text!r}.{hint}")
 
+    def has(self, column: str | int) -> bool:
+        try:
+            return bool(self.find(column, ""))
+        except InputError:
+            return False
+
     def require_everywhere(self, columns: Iterable[str]) -> None:
         if lacking := [column for column in columns if column in self.lacking]:
             raise InputError(

@@ -144,6 +144,60 @@ def ancestors(item, parents):
     return [parents[item], *ancestors(parents[item], parents)] if item in parents else []
 
 
+def bond(baskets, itemset):
+    return Fraction(
+        len(holders(baskets, itemset)), sum(bool(set(own) & set(itemset)) for own in baskets)
+    )
+
+
+def all_confidence(baskets, itemset):
+    return Fraction(
+        len(holders(baskets, itemset)), max(len(holders(baskets, [item])) for item in itemset)
+    )
+
+
+def family(
+    baskets,
+    merit,
+    least=0,
+    closed=False,
+    maximal=False,
+    min_bond=0,
+    min_all_confidence=0,
+    **options,
+):
+    """Itemsets with their merit and support, the best first."""
+    found = [
+        (itemset, merit(itemset), support)
+        for itemset, support in candidates(baskets, **options)
+        if 0 < merit(itemset) >= least
+        and bond(baskets, itemset) >= Fraction(str(min_bond))
+        and all_confidence(baskets, itemset) >= Fraction(str(min_all_confidence))
+        and (not closed or is_closed(baskets, itemset, options.get("exclude", ())))
+    ]
+    found = [
+        row
+        for row in found
+        if not (maximal and any(set(row[0]) < set(other[0]) for other in found))
+    ]
+    return sorted(found, key=lambda row: (-row[1], len(row[0]), row[0]))
+
+
+def rules(baskets, **options):
+    """Confidence and lift, by antecedent and consequent."""
+    found = {}
+    for itemset, support in candidates(baskets, **options):
+        for size in range(1, len(itemset)):
+            for left in combinations(itemset, size):
+                right = tuple(item for item in itemset if item not in left)
+                confidence = Fraction(support, len(holders(baskets, left)))
+                found[left, right] = (
+                    confidence,
+                    confidence * len(baskets) / len(holders(baskets, right)),
+                )
+    return found
+
+
 def rows(result):
     return [(row.items, row.utility, row.support) for row in result]
 

@@ -142,7 +142,7 @@ def test_compare_equals_brute_force(monkeypatch):
             signed = [{item: value * len(less) for item, value in own.items()} for own in more]
             signed += [{item: -value * len(more) for item, value in own.items()} for own in less]
             chosen = brute.bundles(
-                signed, 3, lambda s, more=more: brute.holders(more, s), **options
+                signed, 99, lambda s, more=more: brute.holders(more, s), **options
             )
             expected |= {row[0] for row in chosen}
         result = compare(a, b, 99, **options)

@@ -356,7 +356,14 @@ def test_levels_and_losses_are_the_same_on_a_cluster(client):
     lines = brute.as_lines(brute.random_baskets(random.Random(5), values=range(-6, 7)) * 3)
     lines = lines.with_columns(kind=pl.format("k{}", pl.col("item") % 3))
     data = gainset.read(lines, utility="value", level=["kind", "item"])
-    for options in ({"losses": True}, {"closed": True}, {"target": "k1"}):
+    for options in (
+        {"losses": True},
+        {"closed": True},
+        {"target": "k1"},
+        {"by": "average"},
+        {"maximal": True},
+        {"min_bond": 0.3},
+    ):
         assert (
             list(top_k(data, 30, **options, client=client))
             == list(top_k(data, 30, **options))

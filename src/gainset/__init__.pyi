@@ -11,6 +11,7 @@ from .mining.compare import compare as compare
 from .mining.evidence import explain as explain
 from .mining.evidence import measures as measures
 from .mining.evidence import score as score
+from .mining.frequent import frequent as frequent
 from .mining.index import PatternIndex as PatternIndex
 from .mining.info import info as info
 from .mining.low_cost import low_cost as low_cost

@@ -34,6 +34,12 @@ def _evidence_options() -> list[click.Option]:
     ]
 
 
+def _by_option() -> click.Option:
+    return option(
+        "by", Keyword("Go by the total, or by utility per item.", "utility|average"), "utility"
+    )
+
+
 def _with_evidence(
     result: "gainset.Itemsets", dataset: "Dataset", call: Call
 ) -> "gainset.Itemsets":
@@ -56,20 +62,26 @@ def top() -> Command:
     def ask(call: Call) -> "gainset.Result":
         """Find the k most valuable itemsets, exactly."""
         with call.dataset(whole=call["measures"]) as dataset:
-            return _with_evidence(gainset.top_k(dataset, call["k"], **call.query), dataset, call)
+            return _with_evidence(
+                gainset.top_k(dataset, **call.some("k", "by"), **call.query), dataset, call
+            )
 
-    return question("top", ask, [rows_option(20), *search_parameters("top"), *_evidence_options()])
+    return question(
+        "top", ask, [rows_option(20), _by_option(), *search_parameters("top"), *_evidence_options()]
+    )
 
 
 def mine() -> Command:
     def ask(call: Call) -> "gainset.Result":
         """Find all itemsets worth at least a threshold."""
         with call.dataset(whole=call["measures"]) as dataset:
-            result = gainset.high_utility(dataset, max_results=call["max_results"], **call.query)
+            result = gainset.high_utility(dataset, **call.some("max_results", "by"), **call.query)
             return _with_evidence(result, dataset, call)
 
     search = search_parameters("mine", needed=["min_utility"])
-    return question("mine", ask, [*search, max_results_option(5_000_000), *_evidence_options()])
+    return question(
+        "mine", ask, [_by_option(), *search, max_results_option(5_000_000), *_evidence_options()]
+    )
 
 
 def bundles() -> Command:
@@ -136,22 +148,45 @@ def explain() -> Command:
     return question("explain", ask, [*source_parameters("explain", several=False), items])
 
 
-def rules() -> Command:
+def frequent() -> Command:
     def ask(call: Call) -> "gainset.Result":
-        """Find what leads to what among the most valuable itemsets of 2 to 4 items."""
-        own = call.some("k", "min_confidence", "max_consequent")
+        """Find the itemsets that are in many transactions, whatever their values."""
         with call.dataset() as dataset:
-            return gainset.rules(dataset, **own, **call.query)
+            return gainset.frequent(dataset, **call.some("k", "max_results"), **call.query)
 
+    k = rows_option(None, "How many rows: 20, unless a support is given.")
     return question(
-        "rules",
-        ask,
-        [
-            rows_option(None, "How many itemsets to split: 20, unless a threshold is given."),
-            option("min_confidence", Keyword("A share: 0.6 or 60%.", "C"), "0"),
-            option(
-                "max_consequent", Keyword("The most items on a rule's right side.", "N", parse=int)
-            ),
-            *search_parameters("rules"),
-        ],
+        "frequent", ask, [k, *search_parameters("frequent"), max_results_option(5_000_000)]
     )
+
+
+def rules() -> Command:
+    own = [
+        rows_option(None, "How many itemsets to split: 20, unless a threshold is given."),
+        option("min_confidence", Keyword("A share: 0.6 or 60%.", "C"), "0"),
+        option("min_lift", Keyword("The least lift.", "X"), "0"),
+        option(
+            "by",
+            Keyword("utility, support, confidence, lift, leverage or conviction.", "ORDER"),
+            "utility",
+        ),
+        option(
+            "antecedent", Keyword("An item on every left side; or several.", "ITEM", repeats=True)
+        ),
+        option(
+            "consequent", Keyword("An item on every right side; or several.", "ITEM", repeats=True)
+        ),
+        option("max_antecedent", Keyword("The most items on a rule's left side.", "N", parse=int)),
+        option("max_consequent", Keyword("The most items on a rule's right side.", "N", parse=int)),
+        option("non_redundant", Keyword("Drop a rule that a shorter one matches in confidence.")),
+        max_results_option(5_000_000),
+    ]
+
+    def ask(call: Call) -> "gainset.Result":
+        """Find what leads to what: every rule above a threshold, or those of the best bundles."""
+        with call.dataset() as dataset:
+            return gainset.rules(
+                dataset, **call.some(*(str(one.name) for one in own)), **call.query
+            )
+
+    return question("rules", ask, [*own, *search_parameters("rules")])

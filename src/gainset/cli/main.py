@@ -37,6 +37,7 @@ SECTIONS = {
     "Exact lists": {
         "top": itemsets.top,
         "mine": itemsets.mine,
+        "frequent": itemsets.frequent,
         "rules": itemsets.rules,
         "low-cost": low_cost.low_cost,
         "index": index.index,

@@ -85,7 +85,7 @@ def rows_option(default: int | None, meaning: str = "How many rows.") -> click.O
 
 
 def max_results_option(default: int) -> click.Option:
-    keyword = Keyword("Stop past this many itemsets.", "N", RESOURCES, int)
+    keyword = Keyword("Stop past this many rows.", "N", RESOURCES, int)
     return option("max_results", keyword, default)
 
 

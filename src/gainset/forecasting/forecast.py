@@ -12,7 +12,9 @@ from gainset.execution.threads import part_of
 from gainset.forecasting.backtest import Forecaster, run_backtest
 from gainset.forecasting.reshaping import METHODS, Past
 from gainset.mining.datasets import Dataset, budget_of
+from gainset.mining.grounds import with_evidence
 from gainset.mining.hints import with_hints
+from gainset.mining.planning import utility_plan
 from gainset.model.amounts import Amounts
 from gainset.model.arrays import Array, ratio
 from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
@@ -93,7 +95,9 @@ def forecast(
     check_choice(method, "method", ["best", *METHODS])
     k = whole_number(k, Option("k"))
     past, windows, remarks = _prepare(data, horizon, windows)
-    Dataset.of(past.data).plan(query, partial(Best, k))  # Refuses bad options before the long work.
+    utility_plan(
+        Dataset.of(past.data), query, partial(Best, k)
+    )  # Refuses bad options before the long work.
     methods, details, complete, lead = [method], {}, True, ""
     final = Forecaster(k, query, budget_of(query, "Forecasting"), client)
     if method == "best":
@@ -127,7 +131,7 @@ def forecast(
         figure=Bars((ITEMS,), (_PREDICTED,), beside=(_LAST_WINDOW,)),
         data=past.data,
     )
-    return with_hints(Dataset.of(past.data).with_evidence(result, query), query, varied=True)
+    return with_hints(with_evidence(Dataset.of(past.data), result, query), query, varied=True)
 
 
 @documented(Query)

@@ -1,5 +1,6 @@
 """Puts transactions into clusters by affinity."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,7 @@ _ROUNDS = 2  # The second reaches transactions whose items no first cluster had.
 _TRIALS, _LENIENCE = 3, 0.8  # A cluster that was only just kept is looked for in a half too.
 _DEFAULT_SHARE = 0.02
 _BALANCED = 0.3  # The share of utility outside the largest cluster.
+_SPANS_FOR_GROUPS = (8, 5, 3)  # Groups stay apart at first anyway, so a longer span comes first.
 _HIGH_AFFINITIES = (0.85, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55)  # Groups are more alike than baskets.
 _AFFINITIES = (0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01)
 
@@ -69,7 +71,9 @@ def group(
         least: _ranked(_cut(merges, least, first.shape[0])[starts[rows] - 1], totals[rows])
         for least in choices
     }
-    chosen = _most_telling({least: cut[1] for least, cut in cuts.items()}, 3 if sampled else 1)
+    chosen = _most_telling(
+        {least: cut[1] for least, cut in cuts.items()}, _SPANS_FOR_GROUPS if sampled else [1]
+    )
     ranks, utilities = cuts[chosen]
     count = int((utilities / utilities[0] >= least_share).sum())
     if min_cluster_share is None and count > MOST_CLUSTERS:
@@ -117,18 +121,17 @@ def steadiness(data: Transactions, found: Grouping, sample: int, seed: int) -> A
     return np.asarray(np.mean(overlaps, axis=0))
 
 
-def _most_telling(utilities: dict[float, Array], steps: int) -> float:
+def _most_telling(utilities: dict[float, Array], spans: Iterable[int]) -> float:
     """The first affinity at which a few clusters stay apart for some steps, or the most balanced.
 
     Low affinities give one giant and high ones give crumbs; balance fills the ranks between.
     """
     balance = {least: sums[1:MOST_CLUSTERS].sum() / sums.sum() for least, sums in utilities.items()}
-    for least, lower in zip(utilities, [*utilities][steps:], strict=False):
-        if (
-            len(utilities[least]) == len(utilities[lower]) <= MOST_CLUSTERS
-            and balance[least] > _BALANCED
-        ):
-            return least
+    for steps in spans:
+        for least, lower in zip(utilities, [*utilities][steps:], strict=False):
+            is_level = len(utilities[least]) == len(utilities[lower]) <= MOST_CLUSTERS
+            if is_level and balance[least] > _BALANCED:
+                return least
     return max(balance, key=balance.__getitem__)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from gainset.engine.rows.pairs import Chance, PairTest, band_totals, passing_pairs
 from gainset.engine.search.constraints import NO_ITEMS, Constraints
-from gainset.execution.plan import Store, scores_of
+from gainset.execution.plan import Store
+from gainset.mining.correlation import supports_of
 from gainset.model.amounts import MAX_TOTAL, exact
 from gainset.model.arrays import TINY, Array
 from gainset.model.catalog import Catalog
@@ -84,5 +85,5 @@ def _of_pairs(rows: Store, chance: Chance, ones: Array, others: Array) -> Array:
     keys = (ones.astype(np.int64) + 1) << 32 | (others + 1)  # An unknown item is -1.
     _, firsts, places = np.unique(keys, True, True)
     pairs = np.column_stack([ones[firsts], others[firsts]])
-    supports = scores_of(rows, Ragged.of_matrix(pairs)).support
+    supports = supports_of(rows, Ragged.of_matrix(pairs))
     return np.asarray((supports / np.maximum(chance.expected(*pairs.T), TINY))[places])

@@ -11,7 +11,9 @@ from gainset.execution.plan import scores_of
 from gainset.mining.covering import cover
 from gainset.mining.datasets import Dataset, budget_of, opened
 from gainset.mining.defaults import beyond_chance
+from gainset.mining.grounds import with_evidence
 from gainset.mining.hints import with_hints
+from gainset.mining.planning import utility_plan
 from gainset.mining.ranking import OUT_OF_TIME
 from gainset.model.amounts import money
 from gainset.model.catalog import ItemLists
@@ -75,12 +77,14 @@ def bundles(
     k = whole_number(k, Option("k"))
     with opened(data, query, client) as dataset:
         ask = partial(varied_itemsets, dataset, k=k, budget=budget_of(query))
-        result = dataset.with_evidence(beyond_chance(dataset, query, ask), query, always=True)
+        result = with_evidence(dataset, beyond_chance(dataset, query, ask), query, always=True)
     return with_hints(result, query, varied=True)
 
 
 def varied_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> Itemsets:
-    picks, finished, _ = cover(dataset.plan(query, partial(Best, 1)), dataset.catalog, k, budget)
+    picks, finished, _ = cover(
+        utility_plan(dataset, query, partial(Best, 1)), dataset.catalog, k, budget
+    )
     gains = picks.scores[:, batches.UTILITY] * query.sign
     shares = np.abs(gains).cumsum() / max(dataset.totals_for(query).positive_utility, 1)
     worth, whole = ("loss", "losses") if query.losses else ("utility", "positive utility")

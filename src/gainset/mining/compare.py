@@ -18,6 +18,7 @@ from gainset.mining.covering import cover
 from gainset.mining.datasets import Dataset, budget_of
 from gainset.mining.defaults import beyond_chance
 from gainset.mining.differences import DifferenceTest
+from gainset.mining.planning import utility_plan
 from gainset.mining.ranking import OUT_OF_TIME
 from gainset.mining.sides import Sides, groups, split_at, two_sources
 from gainset.model.amounts import MAX_TOTAL
@@ -130,7 +131,7 @@ def _sides(a: Source, b: Source | None, group: Any, against: Any, split: Any) ->
 
 def _ahead(more: Dataset, less: Dataset, k: int, budget: Budget, query: Query) -> Itemsets:
     """The varied bundles that `more` has more of. The title is only the conditions."""
-    plan = more.plan(query, partial(Best, 1))
+    plan = utility_plan(more, query, partial(Best, 1))
     test = DifferenceTest(more, less, plan.constraints)
     constraints = plan.constraints._replace(
         min_support=max(plan.constraints.min_support, test.fewest)

@@ -1,35 +1,25 @@
-"""Opens a question's data, here or on a cluster, and turns the question's options into a plan."""
+"""Opens a question's data, here or on a cluster."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from gainset.engine.objectives.utility import Utility
 from gainset.engine.rows.pairs import Chance
-from gainset.engine.runtime.scheduler import Collector
-from gainset.engine.search.company import Company
 from gainset.engine.search.constraints import Constraints
-from gainset.engine.search.objective import Objective
-from gainset.execution.plan import Plan, Store, scores_of
+from gainset.execution.plan import Store
 from gainset.execution.threads import Local, part_of
 from gainset.mining.attraction import (
-    ATTRACTION,
     attraction_floor,
-    attractions,
     chance_in,
-    real_pairs,
 )
-from gainset.mining.closedness import are_closed
-from gainset.mining.customers import are_broad, customer_cells
+from gainset.mining.correlation import least_shares
 from gainset.mining.fees import fees_in
-from gainset.mining.holdout import Later, split_off, with_holdout
-from gainset.mining.losses import negated, payback_cells, total_loss
+from gainset.mining.holdout import Later, split_off
+from gainset.mining.losses import total_loss
 from gainset.model.amounts import MAX_TOTAL, Amounts, exact, spell
 from gainset.model.arrays import Array
 from gainset.model.catalog import Catalog
@@ -40,7 +30,6 @@ from gainset.model.keywords import Number
 from gainset.model.messages import Option, Setting
 from gainset.model.progress import Budget
 from gainset.model.query import Query, as_labels, is_percentage
-from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells
 from gainset.model.transactions import Origin, Totals, Transactions
 from gainset.reading.reader import Source, as_transactions
@@ -89,45 +78,6 @@ class Dataset:
             )
         return constraints
 
-    def plan(self, query: Query, collector: Callable[[Objective], Collector]) -> Plan:
-        """To rank by utility."""
-        self.require_utilities()
-        objective, constraints = (
-            Utility(utility_floor(query.min_utility, self.totals_for(query))),
-            self.constraints(query),
-        )
-        if query.broad:
-            fees = np.setdiff1d(self.fees, constraints.target)
-            constraints = constraints._replace(excluded=np.union1d(constraints.excluded, fees))
-        constraints = constraints._replace(company=self.company(query, constraints))
-        screens = []
-        if query.broad:
-            screens.append(partial(are_broad, self.rows, self.has_customers))
-        if constraints.closed and constraints.company.restricts:
-            screens.append(partial(are_closed, self.rows, self.catalog, constraints.excluded))
-            constraints = constraints._replace(closed=False)
-        if constraints.min_length > 1:
-            loners = np.setdiff1d(constraints.company.loners(), constraints.target)
-            constraints = constraints._replace(excluded=np.union1d(constraints.excluded, loners))
-        rows = self.rows.changed(negated) if query.losses else self.rows
-        return Plan(rows, constraints, objective, collector, tuple(screens))
-
-    def company(self, query: Query, constraints: Constraints) -> Company:
-        kin, target = self.catalog.kin, constraints.target
-        if kin and len(both := np.intersect1d(kin.take(target).flat, target)):
-            one, other = self.catalog.shown[both[[0, -1]]]
-            raise InputError(
-                f"{one!r} and {other!r} hold one another, so no itemset has both. Choose one."
-            )
-        if not (floor := attraction_floor(query.min_attraction)):
-            return Company.of(kin, only_these=False) if kin else Company()
-        budget = Budget(query.threads, task="Pairing")
-        pairs = real_pairs(self.rows, self.chance, constraints, floor, budget)
-        if kin:
-            related = kin.entry_rows() << 32 | kin.flat
-            pairs = pairs[:, ~np.isin(pairs[0].astype(np.int64) << 32 | pairs[1], related)]
-        return Company.of(Ragged.of_pairs(pairs, len(self.catalog)), only_these=True)
-
     def totals_for(self, query: Query) -> Totals:
         """With losses, a share is one of all losses."""
         if not query.losses:
@@ -135,20 +85,6 @@ class Dataset:
         return replace(
             self.totals, positive_utility=sum(self.rows.each(total_loss, self.catalog.finest))
         )
-
-    def with_evidence(self, result: Itemsets, query: Query, always: bool = False) -> Itemsets:
-        """With the columns that show how its rows met the query, or `always` with all of them."""
-        itemsets, target = result.lists.numbers, self.constraints(query).target
-        if always or attraction_floor(query.min_attraction):
-            strengths = attractions(self.rows, self.chance, itemsets, target)
-            result = result.with_cells({ATTRACTION: strengths}).drawn_with(ATTRACTION)
-        if self.has_customers and (always or query.min_customers or query.broad):
-            scores = scores_of(self.rows, itemsets)
-            result = result.with_cells(customer_cells(self.rows, itemsets, scores))
-        if query.losses:
-            own = self.amounts(result.units)
-            result = result.with_cells(payback_cells(self.rows, self.catalog, itemsets, own))
-        return with_holdout(result, self.later, target) if self.later else result
 
     def require_utilities(self) -> None:
         if self.data is not None:
@@ -229,6 +165,15 @@ def conditions_of(query: Query, catalog: Catalog, totals: Totals) -> str:
         phrases.append(
             f"{'losing' if query.losses else 'worth'} at least {spell(least, totals.scale)}"
         )
+    if query.averaged and query.min_utility is not None:
+        phrases[-1] = (
+            f"{'losing' if query.losses else 'worth'} at least {query.min_utility} an item"
+        )
+    for name, least_share in zip(("a bond", "an all-confidence"), least_shares(query), strict=True):
+        if least_share:
+            phrases.append(f"with {name} of at least {float(least_share):g}")
+    if query.maximal:
+        phrases.append("maximal")
     if floor := attraction_floor(query.min_attraction):
         phrases.append(f"bought together beyond chance ({floor:g} times as often or more)")
     if query.broad:
@@ -237,9 +182,13 @@ def conditions_of(query: Query, catalog: Catalog, totals: Totals) -> str:
 
 
 def utility_floor(value: Number | None, totals: Totals) -> int:
-    """An amount, or with "%" a share of all positive utility; in units, and above zero."""
+    return max(math.ceil(least_units(value, totals)), 1)
+
+
+def least_units(value: Number | None, totals: Totals) -> Fraction:
+    """From an amount, or with "%" a share of all positive utility."""
     if value is None:
-        return 1
+        return Fraction(0)
     number = exact(str(value).strip().removesuffix("%"), Option("min_utility"))
     if number < 0:
         raise InputError(
@@ -250,4 +199,4 @@ def utility_floor(value: Number | None, totals: Totals) -> int:
             ".",
         )
     unit = Fraction(totals.positive_utility, 100) if is_percentage(value) else 10**totals.scale
-    return min(max(math.ceil(number * unit), 1), MAX_TOTAL)
+    return min(number * unit, Fraction(MAX_TOTAL))

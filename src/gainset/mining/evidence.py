@@ -1,15 +1,15 @@
 """Why an itemset is worth what it is: measures, transactions, and its worth in other data."""
 
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
-from gainset.engine.rows.postings import Part
-from gainset.engine.rows.scoring import count_reach, score_itemsets
+from gainset.engine.rows.scoring import score_itemsets
 from gainset.execution.plan import scores_of
 from gainset.execution.threads import Local, part_of
+from gainset.mining.correlation import ALL_CONFIDENCE, BOND, all_confidences, reaches_of
 from gainset.mining.datasets import Dataset, opened
+from gainset.mining.grounds import with_evidence
 from gainset.mining.losses import REST_UTILITY, payback_cells
 from gainset.mining.matching import items_in
 from gainset.mining.ranking import UTILITY_BARS
@@ -39,10 +39,6 @@ from gainset.reading.reader import Source, as_transactions
 from gainset.results import Itemsets, Result
 
 LIFT = Column("lift", Format.NUMBER, "The support, over what independent items would give.")
-BOND = Column("bond", Format.NUMBER, "The support, over the transactions with any of the items.")
-ALL_CONFIDENCE = Column(
-    "all_confidence", Format.SHARE, "The support, over that of the commonest item."
-)
 LARGEST_SHARE = Column(
     "largest_transaction_share",
     Format.SHARE,
@@ -166,10 +162,10 @@ def measures(itemsets: Itemsets, data: Source | Dataset | None = None) -> Itemse
             dataset.totals.transactions,
         )
         scores = scores_of(dataset.rows, numbers)
-        reach = reduce(np.add, dataset.rows.each(count_reach, numbers))
-        alone = np.append(reduce(np.add, dataset.rows.each(_item_supports)), 0)[numbers.flat]
+        reach = reaches_of(dataset.rows, numbers)
+        item_supports = dataset.chance.supports
     with np.errstate(all="ignore"):  # By logarithms, as a long itemset's expected share underflows.
-        expected = numbers.sums(np.log(alone / transactions))
+        expected = numbers.sums(np.log(np.append(item_supports, 0)[numbers.flat] / transactions))
         lift = np.exp(np.log(scores.support / transactions) - expected)
     # A rule has a lift of its own, between its sides.
     has_lift = any(column.name == LIFT.name and column != LIFT for column in itemsets.columns)
@@ -179,7 +175,7 @@ def measures(itemsets: Itemsets, data: Source | Dataset | None = None) -> Itemse
                 np.isfinite(lift), lift, np.nan
             ),
             BOND: ratio(scores.support, reach),
-            ALL_CONFIDENCE: ratio(scores.support, np.maximum.reduceat(alone, numbers.starts[:-1])),
+            ALL_CONFIDENCE: all_confidences(numbers, scores.support, item_supports),
             LARGEST_SHARE: ratio(scores.extreme, scores.utility),
             ITEM_SHARES: numbers.holding(_shares(numbers.holding(scores.by_entry))),
         }
@@ -199,10 +195,6 @@ def _require_itemsets(itemsets: object) -> None:
             Question("top", "top_k"),
             f"; not a {type(itemsets).__name__}.",
         )
-
-
-def _item_supports(part: Part) -> Array:
-    return part.postings.rows.lengths
 
 
 def explain(data: Source, items: Items) -> Itemsets:
@@ -249,7 +241,7 @@ def explain(data: Source, items: Items) -> Itemsets:
         figure=Parts("parts"),
         data=data,
     )
-    return measures(Dataset.of(data).with_evidence(evidence, Query(), always=True))
+    return measures(with_evidence(Dataset.of(data), evidence, Query(), always=True))
 
 
 def _parts(data: Transactions, itemset: Array, made: Array) -> Itemsets:

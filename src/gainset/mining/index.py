@@ -13,8 +13,9 @@ from gainset.engine.objectives.utility import Utility
 from gainset.engine.search.constraints import Constraints
 from gainset.execution.plan import Found
 from gainset.mining.datasets import budget_of, conditions_of, opened, utility_floor
+from gainset.mining.planning import MAX_RESULTS
 from gainset.mining.ranking import UTILITY_BARS, cut_at, utility_cells
-from gainset.mining.utility import MAX_RESULTS, all_itemsets, best_itemsets
+from gainset.mining.utility import all_itemsets, best_itemsets
 from gainset.model.amounts import spell
 from gainset.model.arrays import Array, objects, starts_from, sums_by
 from gainset.model.catalog import Catalog

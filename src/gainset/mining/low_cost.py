@@ -16,8 +16,9 @@ from gainset.engine.runtime.batches import Batch
 from gainset.engine.runtime.scheduler import Collector
 from gainset.engine.search.collectors import Best, Everything
 from gainset.engine.search.objective import Objective
-from gainset.execution.plan import Found, Plan, run
+from gainset.execution.plan import Found, run
 from gainset.mining.datasets import budget_of, opened
+from gainset.mining.planning import plan_for
 from gainset.mining.ranking import OUT_OF_TIME, cut_at
 from gainset.model.amounts import MAX_TOTAL, exact
 from gainset.model.arrays import Array
@@ -100,9 +101,7 @@ def low_cost(
         collector = partial(Best, k + 1)
     with opened(data, client=client) as dataset:
         rows = dataset.rows.changed(_as_costs, data.outcomes)
-        constraints = dataset.constraints(query)
-        constraints = constraints._replace(company=dataset.company(query, constraints))
-        found = run(Plan(rows, constraints, objective, collector), budget_of(query))
+        found = run(plan_for(dataset, query, collector, objective, rows), budget_of(query))
 
     title = f"Top {k:,} of the" if k else "The"
     title += f" {'frontier' if frontier else 'low-cost itemsets'} by {_MERITS[by]}"

@@ -8,7 +8,8 @@ from gainset.model.amounts import Amounts
 from gainset.model.catalog import Catalog, ItemLists
 from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column
 from gainset.model.figures import Bars
-from gainset.model.messages import Message, Option, counted
+from gainset.model.messages import Message, Option, Setting, Text, counted
+from gainset.model.query import Query
 from gainset.model.tables import Cells, Overall
 
 OUT_OF_TIME = (
@@ -35,3 +36,27 @@ def cut_at(k: int, found: Found, objective: Objective) -> Overall:
     if found.finished and 0 < count < k:
         return Overall((f"Only {counted(count, 'itemset')} qualified.",), {"tie_cut": False})
     return Overall(facts={"tie_cut": False})
+
+
+def cut_short(found: Found, query: Query, remedy: Text) -> tuple[Text, ...]:
+    """Why a search ended early, if it did. The `remedy` is for one that found too many."""
+    if found.finished:
+        return ()
+    doubt = " Some of these rows may not be maximal." if query.maximal else ""
+    if not found.full:
+        return (OUT_OF_TIME + doubt,)
+    size = "" if query.maximal else f" of {found.batch.size:,} itemsets, which need not be the best"
+    stopped = f"Incomplete: stopped at the limit{size}.{doubt} "
+    return (
+        Message(
+            stopped,
+            remedy,
+            ", or give ",
+            Option("max_length"),
+            " or ",
+            Setting(closed=True),
+            "; or raise ",
+            Option("max_results"),
+            ".",
+        ),
+    )

@@ -1,20 +1,24 @@
 """The most valuable itemsets: the best k, or all that reach a threshold."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from gainset.engine.objectives.utility import Utility
 from gainset.engine.runtime import batches
-from gainset.engine.search.collectors import Best, Everything
+from gainset.engine.runtime.batches import Batch
+from gainset.engine.search.collectors import Best
 from gainset.execution.plan import Found, Plan, run
 from gainset.mining.datasets import Dataset, budget_of, opened
+from gainset.mining.grounds import with_evidence
 from gainset.mining.hints import with_hints
-from gainset.mining.ranking import OUT_OF_TIME, UTILITY_BARS, cut_at, utility_cells
+from gainset.mining.planning import MAX_RESULTS, collector_for, utility_plan
+from gainset.mining.ranking import UTILITY_BARS, cut_at, cut_short, utility_cells
 from gainset.model.amounts import spell
-from gainset.model.errors import whole_number
+from gainset.model.columns import ITEMS, Column, Format
+from gainset.model.errors import check_choice, whole_number
+from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Message, Option, Question, Setting, Text
 from gainset.model.progress import Budget
@@ -26,7 +30,7 @@ from gainset.results import Itemsets
 if TYPE_CHECKING:
     from distributed import Client
 
-MAX_RESULTS = 5_000_000
+AVERAGE = Column("average", Format.NUMBER, "The utility, over the number of items.")
 _SECONDS_FOR_A_HINT = 2
 _SHARE_TO_KEEP = 0.01  # Of too many itemsets, by the threshold that is suggested.
 
@@ -46,7 +50,11 @@ def top_k(
     min_customers: int | None = None,
     holdout: str | int | None = None,
     losses: bool = False,
+    min_bond: Number | None = None,
+    min_all_confidence: Number | None = None,
     closed: bool = False,
+    maximal: bool = False,
+    by: str = "utility",
     threads: int | None = None,
     time_limit: float | None = None,
     client: "Client | None" = None,
@@ -58,6 +66,7 @@ def top_k(
     Parameters:
         data: A path, a table, baskets, or what `read` or `scan` gives.
         k: How many itemsets.
+        by: "utility", or "average" for utility per item, to which `min_utility` then applies.
         client: A Dask client, whose workers do the search, and read the data if it is Parquet.
 
     Examples:
@@ -68,10 +77,10 @@ def top_k(
              18        2  jam + tea
              13        1  jam + mug + tea
     """
-    query = Query.of(locals())
+    query = _query(locals())
     k = whole_number(k, Option("k"))
     with opened(data, query, client, whole=False) as dataset:
-        result = dataset.with_evidence(best_itemsets(dataset, query, k, budget_of(query)), query)
+        result = with_evidence(dataset, best_itemsets(dataset, query, k, budget_of(query)), query)
     return with_hints(result, query, varied=False)
 
 
@@ -89,7 +98,11 @@ def high_utility(
     min_customers: int | None = None,
     holdout: str | int | None = None,
     losses: bool = False,
+    min_bond: Number | None = None,
+    min_all_confidence: Number | None = None,
     closed: bool = False,
+    maximal: bool = False,
+    by: str = "utility",
     max_results: int = MAX_RESULTS,
     threads: int | None = None,
     time_limit: float | None = None,
@@ -100,51 +113,35 @@ def high_utility(
     Parameters:
         data: A path, a table, baskets, or what `read` or `scan` gives.
         max_results: Past so many the search stops, and the result is marked incomplete.
+        by: "utility", or "average" for utility per item, to which `min_utility` then applies.
         client: A Dask client, whose workers do the search, and read the data if it is Parquet.
 
     Examples:
         >>> gainset.high_utility([{"tea": 4, "mug": 6}, {"tea": 8}], 10)["items"].tolist()
         [('tea',), ('mug', 'tea')]
     """
-    query = Query.of(locals())
+    query = _query(locals())
     limit = whole_number(max_results, Option("max_results"))
     with opened(data, query, client, whole=False) as dataset:
-        return dataset.with_evidence(all_itemsets(dataset, query, limit, budget_of(query)), query)
+        return with_evidence(dataset, all_itemsets(dataset, query, limit, budget_of(query)), query)
+
+
+def _query(arguments: Mapping[str, Any]) -> Query:
+    check_choice(arguments["by"], "by", ["utility", "average"])
+    return replace(Query.of(arguments), averaged=arguments["by"] == "average")
 
 
 def best_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> Itemsets:
-    plan = dataset.plan(query, partial(Best, k + 1))  # One more shows whether a tie is cut.
+    plan = utility_plan(dataset, query, collector_for(query, k))
     found = run(plan, budget)
-    title = (
-        f"Top {k:,} itemsets by {'loss' if query.losses else 'utility'}{dataset.conditions(query)}"
-    )
-    overall = cut_at(k, found, plan.objective)
+    merit = f"{'average ' if query.averaged else ''}{'loss' if query.losses else 'utility'}"
+    title, overall = f"Top {k:,} itemsets by {merit}", cut_at(k, found, plan.objective)
     return _result(dataset, query, plan, title, found._replace(batch=found.batch.head(k)), overall)
 
 
 def all_itemsets(dataset: Dataset, query: Query, limit: int, budget: Budget) -> Itemsets:
-    plan = dataset.plan(query, partial(Everything, limit))
-    found = run(plan, budget)
-    result = _result(
-        dataset, query, plan, f"All itemsets{dataset.conditions(query)}", found, Overall()
-    )
-    if not found.full:
-        return result
-    units = np.abs(result.units)
-    higher = min(units[int(len(result) * _SHARE_TO_KEEP)] + 1, units[0])
-    stopped = Message(
-        f"Incomplete: stopped at the limit of {len(result):,} itemsets, which need not be the "
-        "best. Try ",
-        Setting(min_utility=spell(higher, dataset.totals.scale, grouped=False)),
-        " or more, ",
-        Setting(closed=True),
-        " or ",
-        Question("top", "top_k"),
-        ", or raise ",
-        Option("max_results"),
-        ".",
-    )
-    return replace(result, remarks=(stopped,))
+    plan = utility_plan(dataset, query, collector_for(query, None, limit))
+    return _result(dataset, query, plan, "All itemsets", run(plan, budget), Overall())
 
 
 def _result(
@@ -152,19 +149,37 @@ def _result(
 ) -> Itemsets:
     if found.finished and not found.batch.size:
         overall = replace(overall, remarks=(_why_empty(dataset, query, plan),))
+    remarks = cut_short(found, query, _higher_floor(dataset, plan, found.batch))
     found.batch.scores[:, batches.UTILITY] *= query.sign
+    cells, figure = utility_cells(found.batch, dataset.catalog, dataset.totals.scale), UTILITY_BARS
+    if query.averaged:
+        cells[AVERAGE] = (
+            dataset.amounts(found.batch.scores[:, batches.UTILITY]).numbers()
+            / found.batch.itemsets.lengths
+        )
+        figure = Bars((ITEMS,), (AVERAGE,))
     return dataset.itemsets(
-        title,
-        utility_cells(found.batch, dataset.catalog, dataset.totals.scale),
+        title + dataset.conditions(query),
+        cells,
         complete=found.finished,
-        remarks=() if found.finished else (OUT_OF_TIME,),
+        remarks=remarks,
         overall=overall,
-        figure=UTILITY_BARS,
+        figure=figure,
     )
 
 
+def _higher_floor(dataset: Dataset, plan: Plan, found: Batch) -> Text:
+    if not found.size:
+        return ""
+    some, best = plan.objective.keys(found.scores[[int(found.size * _SHARE_TO_KEEP), 0]])
+    floor = spell(min(some + 1, best), dataset.totals.scale, grouped=False)
+    return Message("Try ", Setting(min_utility=floor), " or more, or ", Question("top", "top_k"))
+
+
 def _why_empty(dataset: Dataset, query: Query, plan: Plan) -> Text:
-    if plan.objective != Utility():
+    if query.averaged and query.min_utility is not None:
+        return Message("Nothing reaches that average. Lower ", Option("min_utility"), ".")
+    if query.min_utility is not None:
         unbounded = replace(plan, objective=Utility(), collector=partial(Best, 1))
         best, finished, _ = run(unbounded, Budget(time_limit=_SECONDS_FOR_A_HINT))
         if best.size:

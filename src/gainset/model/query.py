@@ -9,6 +9,7 @@ from gainset.model.keywords import Items, Label, Number, arguments_for, declared
 from gainset.model.messages import Option
 
 WHICH, RESOURCES = "Which itemsets", "Resources"
+_PLAIN_LISTS = ("top", "mine", "frequent")
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,14 @@ class Query:
         "0 makes no such test.",
         "X",
         WHICH,
-        only_for=("top", "mine", "bundles", "rules", "forecast", "partners", "compare"),
+        only_for=(*_PLAIN_LISTS, "bundles", "rules", "forecast", "partners", "compare"),
     )
     min_customers: int | None = declared(
         "The fewest known customers who bought the items together.",
         "N",
         WHICH,
         int,
-        only_for=("top", "mine", "bundles", "rules", "forecast"),
+        only_for=(*_PLAIN_LISTS, "bundles", "rules", "forecast"),
     )
     holdout: str | int | None = declared(
         "Keep back the last 3m, 4w or 10d, and show whether each row held in them.",
@@ -66,7 +67,25 @@ class Query:
         "Only itemsets that no item can join without losing a transaction.",
         group=WHICH,
         default=False,
-        only_for=("top", "mine", "rules"),
+        only_for=("top", "mine", "rules", "frequent"),
+    )
+    maximal: bool = declared(
+        "Only itemsets that lie in no larger one that meets the same options.",
+        group=WHICH,
+        default=False,
+        only_for=_PLAIN_LISTS,
+    )
+    min_bond: Number | None = declared(
+        "The least support, as a share of the transactions with any of the items.",
+        "B",
+        WHICH,
+        only_for=_PLAIN_LISTS,
+    )
+    min_all_confidence: Number | None = declared(
+        "The least support, as a share of that of the commonest item.",
+        "C",
+        WHICH,
+        only_for=_PLAIN_LISTS,
     )
     threads: int | None = declared(
         "How many cores to use: all, unless given.", "N", RESOURCES, int, not_for=("query",)
@@ -78,6 +97,7 @@ class Query:
         float,
         not_for=("query",),
     )
+    averaged: bool = False  # Itemsets rank, and `min_utility` counts, by utility per item.
     broad: bool = False  # No fees, and no one transaction or customer gives most of the utility.
 
     def __post_init__(self) -> None:
@@ -106,7 +126,8 @@ class Query:
     def needs_all_transactions(self) -> bool:
         """Whether those without the target bear on the answer."""
         has_shares = is_share(self.min_support) or is_percentage(self.min_utility)
-        return not self.target or has_shares or bool(self.min_attraction or self.holdout)
+        by_others = self.min_attraction, self.min_bond, self.min_all_confidence, self.holdout
+        return not self.target or has_shares or any(own is not None for own in by_others)
 
 
 def as_labels(items: Items) -> list[Label]:

@@ -31,6 +31,10 @@ class Row:
     rest_utility: float
     paid_back: bool
     difference: float
+    average: float
+    leverage: float
+    conviction: float
+    steadiness: float
     item: Label
     partner: Label
     rank: int

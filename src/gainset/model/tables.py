@@ -127,7 +127,7 @@ class Table:
         for column, cells in self.cells.items():
             if isinstance(cells, ItemLists) and key == column.names:
                 return objects(cells.names())
-        cells = self.cells[self.column(key) if isinstance(key, str) else key]
+        cells = self.cells[self.column(key if isinstance(key, str) else key.name)]
         if isinstance(cells, Ragged | ItemLists):
             return objects(cells.tolist())
         return cells.numbers() if isinstance(cells, Amounts) else cells

@@ -1,26 +1,32 @@
 """Solves the problem that one of SPMF's names stands for, with its parameters and its lines."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from gainset.mining.frequent import frequent
 from gainset.mining.low_cost import low_cost
+from gainset.mining.rules import rules
 from gainset.mining.utility import high_utility, top_k
 from gainset.model.amounts import exact, share
+from gainset.model.columns import Column, Format
 from gainset.model.errors import LARGEST_COUNT, InputError
+from gainset.model.messages import Question
 from gainset.model.transactions import Transactions
 from gainset.reading.reader import read
 from gainset.results import Itemsets
 from gainset.spmf.algorithms import PROBLEMS, Problem, algorithm_named
+from gainset.spmf.taxonomy import across_levels, level_by_level
 from gainset.writing.files import check_output, whole_file
 from gainset.writing.spmf_lines import write_spmf
 
 _QUESTIONS: dict[str, Callable[..., Itemsets]] = {
-    "top_k": top_k,
-    "high_utility": partial(high_utility, max_results=LARGEST_COUNT),
-    "low_cost": partial(low_cost, max_results=LARGEST_COUNT),
-}
+    question.__name__: partial(question, max_results=LARGEST_COUNT)
+    for question in (high_utility, low_cost, frequent, rules, across_levels, level_by_level)
+} | {"top_k": top_k}
+_SHARE = Column("share", Format.SHARE, "The support, over all transactions.")
 
 
 @dataclass(frozen=True)
@@ -34,13 +40,23 @@ class Job:
     def of(cls, algorithm: str, arguments: Sequence[str]) -> "Job":
         name = algorithm_named(algorithm)
         problem = PROBLEMS[name]
-        if len(arguments) != 2 + len(problem.parameters):
-            usage = " ".join(problem.parameters).upper()
+        keys = problem.parameters.split()
+        if not len(keys) - problem.parameters.count("?") <= len(arguments) - 2 <= len(keys):
+            usage = re.sub(r"(\w+)\?", r"[\1]", problem.parameters).upper()
             raise InputError(f"Run it as: gainset run {name} IN OUT {usage}")
         source, output, *texts = arguments
-        check_output(output, [source])
-        pairs = zip(problem.parameters, texts, strict=True)
-        return cls(problem, source, output, {key: _parameter(key, text) for key, text in pairs})
+        given = {key.rstrip("?"): text for key, text in zip(keys, texts, strict=False)}
+        check_output(output, [source, *filter(None, [given.get("taxonomy")])])
+        given.pop("partitions", None)  # They change only how SPMF searches.
+        if given.pop("show_ids", "false").lower() != "false":
+            raise InputError(
+                "gainset does not list transaction ids here. Give false, or see ",
+                Question("explain"),
+                ".",
+            )
+        return cls(
+            problem, source, output, {key: _parameter(key, text) for key, text in given.items()}
+        )
 
     def read(self) -> Transactions:
         return read(self.source, input_format="spmf")
@@ -51,6 +67,8 @@ class Job:
             from gainset.spmf.order import in_search_order
 
             result = in_search_order(result, data.item_supports)
+        if _SHARE.name in self.problem.fields.values():
+            result = result.with_cells({_SHARE: result["support"] / len(data)})
         return replace(result, overall=replace(result.overall, advisor=None))
 
     def write(self, result: Itemsets) -> None:
@@ -62,8 +80,10 @@ def _parameter(key: str, text: str) -> Any:
     """In SPMF a support is always a share, so that 1 means every transaction."""
     if key == "min_support":
         return "100%" if share(text, key.upper()) == 1 else text
+    if key in ("taxonomy", "min_confidence", "min_bond", "min_all_confidence"):
+        return text
     number = exact(text, key.upper())
-    if key in ("k", "min_length", "max_length"):
+    if key in ("k", "min_length", "max_length", "max_antecedent", "max_consequent"):
         if number.denominator != 1:
             raise InputError(f"{key.upper()} must be a whole number, not {text}.")
         return max(int(number), 1) if key == "min_length" else int(number)

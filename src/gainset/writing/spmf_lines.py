@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
@@ -34,24 +35,29 @@ def _words(catalog: Catalog) -> list[str]:
 
 
 def write_spmf(
-    table: Table, stream: BinaryIO, fields: Sequence[str] = (), by_name: bool = False
+    table: Table, stream: BinaryIO, fields: Mapping[str, str] | None = None, by_name: bool = False
 ) -> None:
-    """The `fields` follow the items: unless told, a utility alone, or else all that have a tag.
+    """`fields` are columns by their tags: unless told, a utility alone, or all that have a tag.
 
     With `by_name`, names stand unquoted in place of the items, as SPMF writes them.
     """
-    columns = [table.column(name) for name in fields]
+    columns = [replace(table.column(name), spmf_tag=tag) for tag, name in (fields or {}).items()]
     if not columns:
         columns = [column for column in table.columns if column.spmf_tag]
         columns = [c for c in columns if c.spmf_tag == UTILITY.spmf_tag] or columns
-    lists = next((cells for cells in table.cells.values() if isinstance(cells, ItemLists)), None)
-    if lists is None or not columns:
+    sides = [
+        cells
+        for column, cells in table.cells.items()
+        if isinstance(cells, ItemLists) and column.shown
+    ]
+    if not sides or not columns:
         raise InputError("This result has no SPMF form. Write it as CSV or JSON.")
+    lists = sides[0]
     words = list(map(printable, lists.catalog.shown)) if by_name else _words(lists.catalog)
     if any(column.format not in (Format.AMOUNT, Format.COUNT) for column in columns):
-        _write_with_floats(table, lists.numbers, words, columns, stream)
+        _write_with_floats(table, [side.numbers for side in sides], words, columns, stream)
         return
-    cells = [table.cells[column] for column in columns]
+    cells = [table.cells[table.column(column.name)] for column in columns]
     amounts = [own if isinstance(own, Amounts) else Amounts(np.asarray(own)) for own in cells]
     tags = [f" #{column.spmf_tag}: " for column in columns]
     stream.writelines(
@@ -66,17 +72,19 @@ def write_spmf(
 
 
 def _write_with_floats(
-    table: Table, itemsets: Ragged, words: list[str], columns: list[Column], stream: BinaryIO
+    table: Table, sides: list[Ragged], words: list[str], columns: list[Column], stream: BinaryIO
 ) -> None:
     """Polars spells each in its shortest form, as Java does."""
     import polars as pl
 
     from gainset.writing.dataframes import nested
 
-    template = "{}" + "".join(f" #{column.spmf_tag}: {{}}" for column in columns)
-    numbers, spelling = [table[column] for column in columns], objects(words)
+    template = " ==> ".join("{}" for _ in sides) + "".join(
+        f" #{column.spmf_tag}: {{}}" for column in columns
+    )
+    numbers, spelling = [table[column.name] for column in columns], objects(words)
     for start in range(0, len(table), _ROWS_AT_A_TIME):
         rows = np.arange(start, min(start + _ROWS_AT_A_TIME, len(table)))
-        items = nested(itemsets.take(rows), spelling).list.join(" ")
-        lines = pl.select(pl.format(template, items, *(pl.Series(own[rows]) for own in numbers)))
+        items = [nested(side.take(rows), spelling).list.join(" ") for side in sides]
+        lines = pl.select(pl.format(template, *items, *(pl.Series(own[rows]) for own in numbers)))
         stream.write(lines.write_csv(include_header=False, quote_style="never").encode())

@@ -9,8 +9,8 @@ from gainset.engine.search.bounds import admit
 from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.listing import Bar, begin_listing, list_next
 from gainset.engine.search.objective import DROP
-from gainset.engine.search.occurrences import index_occurrences
-from gainset.engine.search.structures import DEAD, Arena, Scratch
+from gainset.engine.search.occurrences import index_occurrences, keep_or_kill
+from gainset.engine.search.structures import Arena, Scratch
 from gainset.model.arrays import Array
 
 _RICH = 2  # Times the mean bound of a row.
@@ -122,18 +122,11 @@ def _bound_branches(
 @step
 def _list_children(columns: Array, first: int, stop: int, bar: Bar, frame: Any) -> None:
     """List the surviving branches among first..stop, and make room for their occurrences."""
-    children, end = 0, frame.occurrences
     for number in range(len(columns) - 1, -1, -1):
-        column = columns[number]
-        if first <= number < stop and _may_clear(bar, column.bound, frame.length + 1):
-            columns[children].child = number
-            children += 1
-            column.rows = column.stop
-            column.start = column.stop = end
-            end += column.rows
-        else:
-            column.bound = DEAD
-    frame.children, frame.occurrences = children, end
+        is_open = first <= number < stop and _may_clear(
+            bar, columns[number].bound, frame.length + 1
+        )
+        keep_or_kill(columns, number, is_open, frame)
 
 
 @step

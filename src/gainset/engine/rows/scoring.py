@@ -49,14 +49,6 @@ def score_itemsets(part: Part, itemsets: Ragged) -> Scores:
     return scores
 
 
-def count_reach(part: Part, itemsets: Ragged) -> Array:
-    """For each itemset, the transactions that hold any of its items."""
-    reach, seen = np.zeros(itemsets.size, np.int64), np.full(part.rows.size, -1)
-    holders, weights = part.postings.rows, part.rows.row_weights()
-    in_turns(_count_reach, itemsets.size, "Scoring", itemsets, holders, weights, seen, reach)
-    return reach
-
-
 @step
 def first_at_least(rows: Array, at: int, stop: int, row: int) -> int:
     """The first place from `at` on that has this row or a later one; or `stop`."""
@@ -127,26 +119,5 @@ def _score(
                 out.largest[itemset] = max(out.largest[itemset], utility)
                 out.smallest[itemset] = min(out.smallest[itemset], utility)
         work -= (stop - start + 1) * len(items)
-        itemset += 1
-    return itemset
-
-
-@kernel
-def _count_reach(
-    itemset: int,
-    work: int,
-    itemsets: Ragged,
-    holders: Ragged,
-    weights: Array,
-    seen: Array,
-    out: Array,
-) -> int:
-    while itemset < len(out) and work > 0:
-        for item in itemsets.flat[itemsets.starts[itemset] : itemsets.starts[itemset + 1]]:
-            if item >= 0:
-                for row in holders.flat[holders.starts[item] : holders.starts[item + 1]]:
-                    out[itemset] += weights[row] * (seen[row] != itemset)
-                    seen[row] = itemset
-                work -= holders.starts[item + 1] - holders.starts[item]
         itemset += 1
     return itemset

@@ -14,26 +14,30 @@ from gainset.model.ragged import Ragged
 
 _SMALLEST_BATCH = 32
 _RANKINGS_FOR_K = 16  # How often the bar is raised while k itemsets come in.
+_ITEMS_A_ROW, _ITEMS_ANYWAY = 20, 100_000_000
 SPARE_ROWS = 256  # So many may wait beyond k, before sorting them pays.
 
 
 class Everything:
-    """Keeps every itemset, and is full once it has more than `limit`."""
+    """Keeps every itemset. It is full past `limit`, or sooner if they are very long."""
 
     def __init__(self, limit: int, ranking: Ranking) -> None:
         self.limit, self.ranking = limit, ranking
         self.bar = ranking.first_bar()
         self.batch_size = min(limit + 1, LARGEST_BATCH)
-        self.count = 0
+        self.count = self._entries = 0
         self._parts = [ranking.no_itemsets()]
 
     @property
     def full(self) -> bool:
-        return self.count > self.limit
+        return self.count > self.limit or self._entries > max(
+            _ITEMS_A_ROW * self.limit, _ITEMS_ANYWAY
+        )
 
     def add(self, batch: Batch) -> None:
         self._parts.append(batch)
         self.count += batch.size
+        self._entries += len(batch.itemsets.flat)
 
     def gathered(self) -> Batch:
         return join(self._parts)

@@ -97,7 +97,7 @@ def _clears(bar: Bar, first: int, stop: int, scratch: Scratch, state: Any) -> bo
 
 
 @step
-def _report(found: Batch, scratch: Scratch, state: Any) -> None:
+def report(found: Batch, scratch: Scratch, state: Any) -> None:
     at = found.itemsets.starts[state.found]
     for member in range(state.length + state.free):
         found.itemsets.flat[unsigned(at)] = scratch.members[member]
@@ -158,5 +158,5 @@ def list_next(
     length = state.length + state.picked
     fits = length <= longest and accepts(constraints, length, state.support)
     if fits and _clears(bar, state.candidate, state.candidate, scratch, state):
-        _report(found, scratch, state)
+        report(found, scratch, state)
     return True

@@ -10,6 +10,20 @@ _ROWS_AHEAD, _ENTRIES_A_CACHE_LINE = 8, 5
 
 
 @step
+def keep_or_kill(columns: Array, number: int, is_open: bool, frame: Any) -> None:
+    """List a branch, whose `stop` has counted its rows, and make room for its occurrences."""
+    column = columns[number]
+    if is_open:
+        columns[frame.children].child = number
+        frame.children += 1
+        column.rows = column.stop
+        column.start = column.stop = frame.occurrences
+        frame.occurrences += column.rows
+    else:
+        column.bound = DEAD
+
+
+@step
 def index_occurrences(arena: Arena, first_row: int, stop_row: int, columns: Array) -> None:
     """Dead columns are passed over."""
     for number in range(first_row, stop_row):

@@ -1,0 +1,111 @@
+"""Frequent itemsets: the same walk, with each transaction worth 1 to whatever it holds."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gainset.engine.objectives.utility import Utility
+from gainset.engine.rows.postings import Part
+from gainset.engine.runtime import batches
+from gainset.execution.plan import run
+from gainset.mining.datasets import Dataset, budget_of, opened
+from gainset.mining.grounds import with_evidence
+from gainset.mining.planning import MAX_RESULTS, collector_for, plan_for
+from gainset.mining.ranking import cut_at, cut_short
+from gainset.model.catalog import ItemLists
+from gainset.model.columns import ITEMS, SUPPORT, Column, Format
+from gainset.model.errors import whole_number
+from gainset.model.figures import Bars
+from gainset.model.keywords import Items, Number, documented
+from gainset.model.messages import Message, Option
+from gainset.model.query import Query
+from gainset.model.tables import Overall
+from gainset.reading.reader import Source
+from gainset.results import Itemsets
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_SHARE = Column("share", Format.SHARE, "The support, over all transactions.")
+_USUAL_ROWS = 20
+
+
+@documented(Query)
+def frequent(
+    data: Source | Dataset,
+    min_support: Number | None = None,
+    *,
+    k: int | None = None,
+    target: Items = None,
+    exclude: Items = None,
+    min_length: int | None = None,
+    max_length: int | None = None,
+    min_attraction: Number | None = None,
+    min_customers: int | None = None,
+    min_bond: Number | None = None,
+    min_all_confidence: Number | None = None,
+    closed: bool = False,
+    maximal: bool = False,
+    max_results: int = MAX_RESULTS,
+    threads: int | None = None,
+    time_limit: float | None = None,
+    client: "Client | None" = None,
+) -> Itemsets:
+    """The itemsets that reach `min_support`, or the k commonest, whatever their values.
+
+    They are ordered by higher support, then fewer items, then their sorted labels.
+
+    Parameters:
+        data: A path, a table, baskets, or what `read` or `scan` gives.
+        k: How many itemsets: 20, unless `min_support` is given.
+        max_results: Past so many the search stops, and the result is marked incomplete.
+        client: A Dask client, whose workers do the search, and read the data if it is Parquet.
+
+    Examples:
+        >>> gainset.frequent([["tea", "mug"], ["tea", "mug"], ["tea", "jam"]], 2, closed=True)
+        Frequent itemsets, in at least 2 transactions, closed
+        support   share  items
+              3  100.0%  tea
+              2   66.7%  mug + tea
+    """
+    query, limit = Query.of(locals()), whole_number(max_results, Option("max_results"))
+    if k is not None or min_support is None:
+        k = _USUAL_ROWS if k is None else whole_number(k, Option("k"))
+    with opened(data, query, client) as dataset:
+        return with_evidence(dataset, frequent_itemsets(dataset, query, k, limit), query)
+
+
+def frequent_itemsets(dataset: Dataset, query: Query, k: int | None, limit: int) -> Itemsets:
+    least = dataset.constraints(query).min_support
+    plan = plan_for(
+        dataset,
+        query,
+        collector_for(query, k, limit),
+        Utility(least),
+        dataset.rows.changed(_counted),
+    )
+    found = run(plan, budget_of(query))
+    shown = found.batch.head(k or found.batch.size)
+    supports = shown.scores[:, batches.SUPPORT]
+    overall = cut_at(k, found, plan.objective) if k else Overall()
+    if found.finished and not shown.size:
+        overall = replace(overall, remarks=("No itemset meets these conditions.",))
+    title = f"Top {k:,} itemsets by support" if k else "Frequent itemsets"
+    remedy = Message("Raise ", Option("min_support"))
+    return dataset.itemsets(
+        title + dataset.conditions(query),
+        {
+            ITEMS: ItemLists(shown.itemsets, dataset.catalog),
+            SUPPORT: supports,
+            _SHARE: supports / dataset.totals.transactions,
+        },
+        complete=found.finished,
+        remarks=cut_short(found, query, remedy),
+        overall=overall,
+        figure=Bars((ITEMS,), (SUPPORT,)),
+    )
+
+
+def _counted(part: Part) -> Part:
+    return part.with_values(np.zeros(len(part.rows.values), np.int64), part.rows.row_weights())

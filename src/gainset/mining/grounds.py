@@ -1,0 +1,37 @@
+"""The columns that show how a result's rows met the query."""
+
+from gainset.execution.plan import scores_of
+from gainset.mining.attraction import ATTRACTION, attraction_floor, attractions
+from gainset.mining.correlation import ALL_CONFIDENCE, BOND, all_confidences, reaches_of
+from gainset.mining.customers import customer_cells
+from gainset.mining.datasets import Dataset
+from gainset.mining.holdout import with_holdout
+from gainset.mining.losses import payback_cells
+from gainset.model.arrays import ratio
+from gainset.model.columns import SUPPORT, Column
+from gainset.model.query import Query
+from gainset.model.tables import Cells
+from gainset.results import Itemsets
+
+
+def with_evidence(
+    dataset: Dataset, result: Itemsets, query: Query, always: bool = False
+) -> Itemsets:
+    """`always` adds attraction and customers, though the query has no floor for them."""
+    rows, itemsets, target = dataset.rows, result.lists.numbers, dataset.constraints(query).target
+    if always or attraction_floor(query.min_attraction):
+        strengths = attractions(rows, dataset.chance, itemsets, target)
+        result = result.with_cells({ATTRACTION: strengths}).drawn_with(ATTRACTION)
+    cells: dict[Column, Cells] = {}
+    if dataset.has_customers and (always or query.min_customers or query.broad):
+        cells |= customer_cells(rows, itemsets, scores_of(rows, itemsets))
+    if query.min_bond is not None:
+        cells[BOND] = ratio(result[SUPPORT.name], reaches_of(rows, itemsets))
+    if query.min_all_confidence is not None:
+        cells[ALL_CONFIDENCE] = all_confidences(
+            itemsets, result[SUPPORT.name], dataset.chance.supports
+        )
+    if query.losses:
+        cells |= payback_cells(rows, dataset.catalog, itemsets, dataset.amounts(result.units))
+    result = result.with_cells(cells)
+    return with_holdout(result, dataset.later, target) if dataset.later else result

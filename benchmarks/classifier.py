@@ -22,6 +22,9 @@ from gainset.reading.labelled import read_labelled
 LABELS = {
     "wine": "-1",
     "glass": "-1",
+    "vehicle": "-1",
+    "penguins": "species",
+    "letter": "letter",
     "titanic": "Survived",
     "pima": "-1",
     "german": "-1",

@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse, stats
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import gainset
 from gainset import InputError, ItemsetDictionary, read
 from gainset.engine.dictionary.coding import Finder, replace_atoms
 from gainset.model.ragged import Ragged
@@ -195,3 +196,13 @@ def test_the_command_prints_a_hierarchy_and_writes_codes(cli, file):
     top = cli("dictionary", source, "--format", "json").json["itemsets"][-1]
     assert (top["items"], top["parts"], top["use"]) == (["jam", "mug", "pot", "tea"], [1, 2], 6)
     assert cli("dictionary", source, "--codes", source).status == 2
+
+
+def test_rows_of_flags_are_a_matrix_and_features_turn_back():
+    flags = [[1, 1, 0]] * 6 + [[0, 0, 1]] * 6
+    model = gainset.ItemsetDictionary(sparse_output=False).fit(flags)
+    assert model.inverse_transform(model.transform(flags)).tolist() == flags
+    baskets = [["a", "b"]] * 6 + [["c"]] * 6
+    assert model.inverse_transform(model.fit_transform(baskets)) == baskets
+    with pytest.warns(UserWarning, match="measurements"):
+        model.fit([[0.3, 1.7], [2.2, 0.9]])

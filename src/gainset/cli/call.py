@@ -128,7 +128,8 @@ def question(
         from gainset.view.output import output_format
 
         call = Call(arguments)
-        output_format(call["output"], call["format"])
+        if call.get("query_on") is None:
+            output_format(call["output"], call["format"])
         for side in filter(None, map(call.get, ("codes", "assignments"))):
             output_format(side, None)
         call.check_outputs()

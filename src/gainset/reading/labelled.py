@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from gainset.model.catalog import PLAIN_INTEGER
@@ -48,28 +49,46 @@ def typed(
 ) -> pl.DataFrame:
     """These columns without blank rows. One that is not in `numeric` is what it mostly holds."""
     whole = grid.load(grid.headers, None)
-    frame, filled = (
-        pl.DataFrame(
-            [
-                whole[name] if numeric.get(name) is False else times_as_numbers(whole[name])
-                for name in columns
-            ]
-        ),
-        pl.any_horizontal(
-            tidy(column).is_not_null() for column in whole if not column.dtype.is_nested()
-        ),
+    plain = _plain_numbers(
+        whole, [name for name in columns if numeric.get(name, True)], grid, decimal
     )
-    numbers = [column for column in frame if numeric.get(column.name, _is_mostly_numeric(column))]
+    rest = [
+        whole[name] if numeric.get(name) is False else times_as_numbers(whole[name])
+        for name in columns
+        if name not in plain
+    ]
+    numbers = [column for column in rest if numeric.get(column.name, _is_mostly_numeric(column))]
     remedy = Message("name the column in ", Option("ignore"), " or ", Option("categorical"))
-    parsed = zip(numbers, numbers_of(numbers, grid, decimal, remedy), strict=True)
-    return (
-        frame.with_columns(tidy(column).cast(pl.String) for column in frame)
-        .with_columns(
-            pl.Series(column.name, values / 10**scale, pl.Float64).set(pl.Series(blank), None)
-            for column, (values, blank, scale) in parsed
+    made = plain | {column.name: tidy(column).cast(pl.String) for column in rest}
+    for column, (values, blank, scale) in zip(
+        numbers, numbers_of(numbers, grid, decimal, remedy), strict=True
+    ):
+        made[column.name] = pl.Series(column.name, values / 10**scale, pl.Float64).set(
+            pl.Series(blank), None
         )
-        .filter(filled)
+    cells = (
+        plain[own.name] if own.name in plain else tidy(own)
+        for own in whole
+        if not own.dtype.is_nested()
     )
+    is_filled = np.logical_or.reduce([own.is_not_null().to_numpy() for own in cells])
+    return pl.DataFrame([made[name] for name in columns]).filter(is_filled)
+
+
+def _plain_numbers(
+    whole: pl.DataFrame, columns: list[str], grid: Grid, decimal: str | None
+) -> dict[str, pl.Series]:
+    """Columns that are all like 12.5 are read at once, as a table may have thousands."""
+    if decimal == "comma" or grid.separator == ";":
+        return {}
+    schema = whole.schema
+    texts = whole[[name for name in columns if schema[name] == pl.String]]
+    numbers = texts.cast(pl.Float64, strict=False)
+    return {
+        own.name: own
+        for own, text in zip(numbers, texts, strict=True)
+        if np.isfinite(own.to_numpy()).sum() == text.count() > 0
+    }
 
 
 def times_as_numbers(column: pl.Series) -> pl.Series:
@@ -105,6 +124,7 @@ class Labelled:
     features: pl.DataFrame
     labels: pl.Series
     summary: tuple[str, ...]
+    width: int  # Of the file.
 
 
 def read_labelled(
@@ -149,7 +169,9 @@ def read_labelled(
             f"{' '.join(notes)}"
         )
     size = f"{counted(len(frame), 'row')}, {counted(frame.width, 'column')}"
-    return Labelled(frame, labels, (f"{size} in {grid.source}; label = {label}", *notes))
+    return Labelled(
+        frame, labels, (f"{size} in {grid.source}; label = {label}", *notes), len(grid.headers)
+    )
 
 
 def _is_identifier(column: pl.Series) -> bool:

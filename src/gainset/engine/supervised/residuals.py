@@ -27,7 +27,7 @@ class Proposals(NamedTuple):
 def propose(
     coding: Coding, parents: Array, moments: Array, ridge: float, least_rows: int
 ) -> Proposals:
-    """`parents` marks rows. `moments` has a row each: 1, the curvature, then the residuals."""
+    """`parents` marks rows. `moments` has a row each: weight, curvature, then the residuals."""
     shape = (len(parents), len(coding.sizes), 2)
     out = Proposals(np.zeros(shape), np.zeros((*shape, BINS), bool))
     histograms = np.empty((len(coding.sizes), BINS, moments.shape[1]))
@@ -48,10 +48,14 @@ def _fill(coding: Coding, rows: Array, moments: Array, histograms: Array) -> Non
     for row in range(len(rows)):
         if not rows[row]:
             continue
-        curvature, residual = moments[row, _CURVATURE], moments[row, _RESIDUALS]
+        mass, curvature, residual = (
+            moments[row, _ROWS],
+            moments[row, _CURVATURE],
+            moments[row, _RESIDUALS],
+        )
         for column in range(len(histograms)):
             code = unsigned(coding.codes[row, column])
-            histograms[column, code, _ROWS] += 1
+            histograms[column, code, _ROWS] += mass
             histograms[column, code, _CURVATURE] += curvature
             histograms[column, code, _RESIDUALS] += residual
             for moment in range(_RESIDUALS + 1, moments.shape[1]):

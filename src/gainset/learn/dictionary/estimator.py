@@ -1,6 +1,8 @@
 """DSI and CDSI as a scikit-learn transformer."""
 
+import math
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
@@ -31,6 +33,7 @@ from gainset.model.transactions import Transactions
 from gainset.reading.reader import as_transactions
 from gainset.results import Itemsets, Result
 
+_MOSTLY = 0.9
 _ATOM = Column("atom", Format.COUNT, "Its number, in the order of learning.")
 _LAYER = Column("layer", Format.COUNT, "The layer that learnt it.")
 _CLASS = Column("class", Format.TEXT, "The class that it was learnt from.")
@@ -181,7 +184,14 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _transactions(self, X: Any, reset: bool) -> Transactions:
         if not isinstance(X, Transactions | str | os.PathLike) and _is_matrix(X):
-            matrix = sparse.csr_array(validate_data(self, X, reset=reset, accept_sparse="csr") != 0)
+            values = sparse.csr_array(validate_data(self, X, reset=reset, accept_sparse="csr"))
+            if values.nnz > _MOSTLY * math.prod(values.shape) and (values.data % 1.0).any():
+                warnings.warn(
+                    "X looks like measurements, and each one but zero is taken as an item that "
+                    "is present. Put them in bins first, as GainPatterns does.",
+                    stacklevel=3,
+                )
+            matrix = values != 0
             labels = getattr(self, "feature_names_in_", np.arange(matrix.shape[1])).tolist()
             catalog, numbers = Catalog.of(list(map(str, labels)))
             return Transactions(
@@ -231,6 +241,23 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         features = sparse.hstack([items, _ones(held_atoms(rows, atoms), len(self.atoms_))], "csr")
         return features if self.sparse_output else features.toarray()
 
+    def inverse_transform(self, X: Any) -> Any:
+        """The items of `transform`'s features: a 0/1 matrix, or baskets, as in training."""
+        check_is_fitted(self)
+        features, order = sparse.csr_array(X), self._column_order()
+        if features.shape[1] != len(order) + len(self.atoms_):
+            raise InputError(
+                f"X must have the {len(order) + len(self.atoms_):,} columns that transform gives."
+            )
+        items = features[:, : len(order)] != 0
+        if hasattr(self, "n_features_in_"):
+            return (
+                items.astype(np.uint8) if self.sparse_output else items.toarray().astype(np.uint8)
+            )
+        return list(
+            map(list, ItemLists(Ragged(items.indptr, items.indices), self.catalog_).tolist())
+        )
+
     def _column_order(self) -> Array:
         names = getattr(self, "feature_names_in_", None)
         return np.arange(len(self.catalog_)) if names is None else Catalog.of(names.tolist())[1]
@@ -272,13 +299,14 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _is_matrix(X: Any) -> bool:
-    """Lists are baskets, unless they hold floats, which no item is named by."""
+    """Lists are baskets, unless they hold floats, or are rows of one length with only 0 and 1."""
     if isinstance(X, list | tuple):
-        return (
-            bool(X)
-            and isinstance(X[0], list)
-            and any(isinstance(cell, float) and cell == cell for cell in X[0])
+        if not (X and isinstance(X[0], list | tuple)):
+            return False
+        are_flags = len(X[0]) > 1 and all(
+            len(row) == len(X[0]) and all(cell in (0, 1) for cell in row) for row in X
         )
+        return are_flags or any(isinstance(cell, float) and cell == cell for cell in X[0])
     holds_lists = getattr(X, "ndim", 2) == 1 and len(X) and isinstance(next(iter(X)), Iterable)
     return (hasattr(X, "__array__") or sparse.issparse(X)) and not holds_lists
 

@@ -2,18 +2,21 @@
 
 import json
 import math
+from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from gainset.learn.patterns.features import Condition
+from gainset.learn.patterns.features import Condition, plain_level
+from gainset.learn.patterns.unknowns import Fallback
 from gainset.model.arrays import objects
 from gainset.model.errors import InputError
 from gainset.model.keywords import PathLike
 from gainset.writing.files import whole_file
 
-FORMAT, VERSION = "gainset pattern classifier", 1
+FORMAT, VERSION = "gainset pattern classifier", 2
 Model = TypeVar("Model")
 
 
@@ -31,7 +34,7 @@ def save_classifier(model: Any, path: PathLike) -> None:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "parameters": model.get_params(),
+        "parameters": model.get_params() | {"class_weight": _by_pairs(model.class_weight)},
         "columns": model.columns_,
         "numeric": model.numeric_,
         "named_columns": hasattr(model, "feature_names_in_"),
@@ -39,6 +42,18 @@ def save_classifier(model: Any, path: PathLike) -> None:
         "ridge": model.ridge_,
         "intercept": model.intercept_.tolist(),
         "patterns": patterns,
+        "label": model.label_,
+        "rows": model.rows_,
+        "table_width": model.table_width_,
+        "fallbacks": [
+            {
+                "column": column,
+                "known": own.known,
+                "shares": [[_condition_as_json(one), share] for one, share in own.shares.items()],
+                "offset": own.offset,
+            }
+            for column, own in model.fallbacks_.items()
+        ],
     }
     with whole_file(path) as stream:
         stream.write(
@@ -49,13 +64,18 @@ def save_classifier(model: Any, path: PathLike) -> None:
         )
 
 
+def _by_pairs(class_weight: Any) -> Any:
+    """JSON's keys are text, and classes need not be."""
+    return list(class_weight.items()) if isinstance(class_weight, Mapping) else class_weight
+
+
 def load_classifier(blank: Model, path: PathLike) -> Model:
     try:
         document = json.loads(Path(path).read_bytes())
         if document["format"] != FORMAT:
             raise ValueError
         if document["version"] <= VERSION:
-            _fill(blank, document)
+            _fill(blank, _migrated(document))
             return blank
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
@@ -69,8 +89,20 @@ def load_classifier(blank: Model, path: PathLike) -> Model:
     )
 
 
+def _migrated(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 did not keep what training saw, so its models have no fallbacks."""
+    if document["version"] > 1:
+        return document
+    rows = 2 * max((pattern["support"] for pattern in document["patterns"]), default=0)
+    return document | {"label": "", "rows": rows, "table_width": 0, "fallbacks": []}
+
+
 def _fill(model: Any, document: dict[str, Any]) -> None:
     model.set_params(**document["parameters"])
+    if isinstance(model.class_weight, list):
+        model.class_weight = dict(model.class_weight)
+    model.label_, model.rows_ = str(document["label"]), int(document["rows"])
+    model.table_width_, model.complete_ = int(document["table_width"]), True
     patterns = document["patterns"]
     model.columns_, model.numeric_, model.ridge_ = (
         document["columns"],
@@ -94,6 +126,18 @@ def _fill(model: Any, document: dict[str, Any]) -> None:
         .T
     )
     model.supports_ = np.array([pattern["support"] for pattern in patterns], np.int64)
+    model.fallbacks_ = {
+        int(own["column"]): Fallback(
+            tuple(map(str, own["known"])),
+            {_condition_from_json(fields): float(share) for fields, share in own["shares"]},
+            np.array(own["offset"], float).reshape(outputs),
+        )
+        for own in document["fallbacks"]
+    }
+    used = set(chain.from_iterable(model.patterns_))
+    covered = {(column, one) for column, own in model.fallbacks_.items() for one in own.shares}
+    if model.fallbacks_ and covered != {(one.column, one) for one in used}:
+        raise ValueError
     kinds_fit = all(
         model.numeric_[c.column] == (c.levels is None)
         for pattern in model.patterns_
@@ -116,7 +160,9 @@ def _condition_as_json(condition: Condition) -> dict[str, Any]:
 
 
 def _condition_from_json(fields: dict[str, Any]) -> Condition:
-    levels = tuple(map(str, fields["levels"])) if "levels" in fields else None
+    levels = (
+        tuple(plain_level(str(own)) for own in fields["levels"]) if "levels" in fields else None
+    )
     return Condition(
         int(fields["column"]),
         float(fields.get("low", "-inf")),

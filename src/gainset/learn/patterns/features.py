@@ -1,6 +1,7 @@
 """The columns of a labelled table, and conditions on them."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
@@ -14,6 +15,7 @@ from gainset.model.arrays import Array, objects
 from gainset.model.catalog import Catalog, ItemLists
 from gainset.model.columns import SUPPORT
 from gainset.model.errors import InputError, suggestion
+from gainset.model.query import as_labels
 from gainset.model.ragged import Ragged
 from gainset.reading.labelled import times_as_numbers
 from gainset.reading.sources.frames import grid_of_frame
@@ -21,6 +23,7 @@ from gainset.reading.tables.cells import labels_of
 
 _MOST_NUMBERS_AS_LEVELS = 20
 ROWS = replace(SUPPORT, meaning="How many rows of the training data meet it.")
+_OTHER_TRUTHS = {"1": "true", "0": "false", "true": "1", "false": "0"}
 _TRUTH_VALUES = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 
 
@@ -82,7 +85,14 @@ def fired(patterns: Sequence[Pattern], features: Sequence[Feature]) -> Array:
 
 
 def pattern_lists(patterns: Sequence[Pattern], names: Sequence[str]) -> ItemLists:
-    labels = [[condition.label(names) for condition in pattern] for pattern in patterns]
+    return labelled_lists([[own.label(names) for own in pattern] for pattern in patterns])
+
+
+def pattern_names(patterns: Sequence[Pattern], names: Sequence[str]) -> Array:
+    return objects([" & ".join(own.label(names) for own in pattern) for pattern in patterns])
+
+
+def labelled_lists(labels: Sequence[Sequence[str]]) -> ItemLists:
     catalog = Catalog(
         objects(sorted({label for pattern in labels for label in pattern})), joiner=" & "
     )
@@ -100,7 +110,11 @@ def column_number(column: str | int, names: Sequence[str], parameter: str) -> in
 
 
 def learn_features(
-    estimator: Any, X: Any, y: Any, categorical: Iterable[str | int] | None
+    estimator: Any,
+    X: Any,
+    y: Any,
+    categorical: Iterable[str | int] | None,
+    flags_as_levels: bool = False,
 ) -> tuple[list[Feature], Array]:
     """Check the training data, and note its columns and classes on the estimator."""
     if y is None:
@@ -110,19 +124,41 @@ def learn_features(
     columns = _columns(estimator, X, reset=True)
     y = column_or_1d(y, warn=True)
     check_consistent_length(columns[0].to_numpy(), y)
-    if any(label is None or label != label for label in set(y.tolist())):
+    if any(label is None or (label == label) is not True for label in set(y.tolist())):
         raise InputError("Some labels in y are missing or NaN. Leave those rows out.")
+    y = np.array(y.tolist()) if y.dtype == object and not isinstance(y[0], str) else y
     check_classification_targets(y)
     estimator.classes_, classes = np.unique(y, return_inverse=True)
     if len(estimator.classes_) < 2:
         raise InputError("The label has only one class, so there is nothing to predict.")
 
     names = estimator.columns_ = [column.name for column in columns]
-    forced = {column_number(column, names, "categorical") for column in categorical or ()}
+    forced = _named_columns(categorical, names)
     estimator.numeric_ = [
-        at not in forced and _holds_numbers(column) for at, column in enumerate(columns)
+        at not in forced and _holds_numbers(column) and not (flags_as_levels and _is_flag(column))
+        for at, column in enumerate(columns)
     ]
     return list(map(_feature, columns, names, estimator.numeric_)), classes
+
+
+def _named_columns(categorical: Iterable[str | int] | None, names: list[str]) -> set[int]:
+    given = as_labels(categorical)
+    if not (given and all(isinstance(one, bool | np.bool_) for one in given)):
+        return {column_number(column, names, "categorical") for column in given}
+    if len(given) != len(names):
+        raise InputError(
+            f"categorical: a mask needs a True or False for each of the {len(names)} columns."
+        )
+    return set(np.flatnonzero(given).tolist())
+
+
+def _is_flag(column: pl.Series) -> bool:
+    return column.dtype.is_numeric() and set(column.drop_nulls().unique()) == {0, 1}
+
+
+def plain_level(level: str) -> str:
+    """One spelling for a whole number, and for a truth value."""
+    return _TRUTH_VALUES.get(level) or re.sub(r"^(-?\d+)\.0+$", r"\1", level)
 
 
 def features_like(estimator: Any, X: Any) -> list[Feature]:
@@ -131,7 +167,7 @@ def features_like(estimator: Any, X: Any) -> list[Feature]:
     features = list(map(_feature, columns, estimator.columns_, estimator.numeric_))
     for feature, named in unmet_levels(estimator.patterns_, features):
         for level in cast(Array, feature.levels):
-            if twin := named.get({"1": "true", "0": "false"}.get(level, level.casefold())):
+            if twin := named.get(_OTHER_TRUTHS.get(level, level.casefold())):
                 raise InputError(
                     f"The column {feature.name!r} has {level!r} where the model knows {twin!r}. "
                     "Spell its values as they were in training."
@@ -157,8 +193,11 @@ def unmet_levels(
 
 def _columns(estimator: Any, X: Any, reset: bool) -> list[pl.Series]:
     if grid := grid_of_frame(X, as_features=True):
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
-        frame = grid.load(grid.headers, None)
+        known = [] if reset else list(getattr(estimator, "feature_names_in_", ()))
+        has_spare_columns = bool(known) and set(known) < set(grid.headers)
+        if not has_spare_columns:
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+        frame = grid.load(known if has_spare_columns else grid.headers, None)
         if frame.is_empty():
             raise InputError("The table is empty. Give at least one row and one column.")
         return list(map(times_as_numbers, frame))
@@ -192,7 +231,7 @@ def _series(name: str, values: Array) -> pl.Series:
 def _feature(column: pl.Series, name: str, numeric: bool) -> Feature:
     if not numeric:
         coded = labels_of(column, nulls=False)
-        spelt = coded.distinct.cast(pl.String).replace(_TRUTH_VALUES)
+        spelt = map(plain_level, coded.texts)
         texts = [*spelt, ""] if (coded.codes < 0).any() else list(spelt)
         levels, places = np.unique(objects(texts), return_inverse=True)
         return Feature(name, places[coded.codes], levels)

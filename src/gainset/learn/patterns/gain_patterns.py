@@ -21,9 +21,10 @@ from gainset.learn.patterns.features import (
     input_names,
     learn_features,
     pattern_lists,
+    pattern_names,
 )
 from gainset.model.amounts import Amounts
-from gainset.model.arrays import Array, objects
+from gainset.model.arrays import Array
 from gainset.model.columns import ITEMS, Column, Format
 from gainset.model.errors import LARGEST_COUNT, InputError, check_choice, whole_number
 from gainset.model.figures import Weights
@@ -48,6 +49,7 @@ _MOST_BINS = 10_000
 
 def accepts_tables(tags: Any) -> Any:
     tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
+    tags.transformer_tags.preserves_dtype = []
     return tags
 
 
@@ -94,9 +96,7 @@ class GainPatterns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.categorical = categorical
 
     def __sklearn_tags__(self) -> Any:
-        tags = accepts_tables(super().__sklearn_tags__())
-        tags.transformer_tags.preserves_dtype = []
-        return tags
+        return accepts_tables(super().__sklearn_tags__())
 
     def fit(self, X: Any, y: Any) -> Self:
         features, classes = learn_features(self, X, y, self.categorical)
@@ -190,10 +190,4 @@ class GainPatterns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
         check_is_fitted(self)
-        names = input_names(self, self.columns_, input_features)
-        return objects(
-            [
-                " & ".join(condition.label(names) for condition in pattern)
-                for pattern in self.patterns_
-            ]
-        )
+        return pattern_names(self.patterns_, input_names(self, self.columns_, input_features))

@@ -71,6 +71,15 @@ def compare(classifier: Any, features: pl.DataFrame, labels: Array) -> Result:
 def predictions(model: PatternClassifier, source: PathLike, options: dict[str, Any]) -> Result:
     """A row for each of the file's: its class, the chance of each, and the patterns that fired."""
     grid = open_cases(source, options, by_position=all(name.isdecimal() for name in model.columns_))
+    if (
+        not grid.has_header
+        and model.columns_[-1].isdecimal()
+        and len(grid.headers) > (model.table_width_ or int(model.columns_[-1]) + 1)
+    ):
+        raise InputError(
+            f"{grid.source} has {len(grid.headers)} columns and no header, and the model learnt "
+            f"from fewer. Give it the same columns."
+        )
     headers = [grid.find(name, "model") for name in model.columns_]
     frame = typed(
         grid, headers, dict(zip(headers, model.numeric_, strict=True)), options.get("decimal")
@@ -82,11 +91,12 @@ def predictions(model: PatternClassifier, source: PathLike, options: dict[str, A
         f"No row has a value of {feature.name!r} that the model names, such as "
         f"{min(named.values())!r}."
         for feature, named in unmet_levels(model.patterns_, features)
+        if not model.fallbacks_
     )
     names = objects([" & ".join(pattern) for pattern in model.itemsets_["items"]])
     cells: dict[Column, Cells] = {
         _ROW: np.arange(1, len(frame) + 1),
-        _PREDICTION: objects(list(map(str, model.predict(frame)))),
+        _PREDICTION: objects(list(map(str, model.classes_[chances.argmax(axis=1)]))),
     }
     for label, chance in zip(model.classes_, chances.T, strict=True):
         cells[Column(f"probability_{label}", Format.NUMBER, "The chance of this class.")] = chance

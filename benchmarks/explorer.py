@@ -16,9 +16,9 @@ if __name__ == "__main__":
     random = np.random.default_rng(0)
     typical = data.catalog.texts[random.choice(data.items.flat, 41)]
     with subprocess.Popen([*GAINSET, "explore", path], stdout=subprocess.PIPE, text=True) as server:
-        address = server.stdout.readline().strip()
+        address = server.stdout.readline().strip().replace("/?", "/api/view?")
         table(
-            "List",
+            "View",
             "Median of 41 products, ms",
             "Slowest, ms",
             f"Median over reading ({1000 * reading:.0f} ms)",
@@ -27,7 +27,7 @@ if __name__ == "__main__":
             seconds = [
                 timed(
                     lambda url: urlopen(url).read(),
-                    f"{address}api/query?mode={mode}&target={label}",
+                    f"{address}&mode={mode}&target={label}",
                     runs=3,
                 )[0]
                 for label in typical

@@ -69,6 +69,7 @@ def main() -> None:
     given = arguments(
         __doc__,
         jar=True,
+        paths={"dphim": "add DPHIM's program, told the final threshold"},
         told="add the threshold miners, told the final threshold",
         pami="add PAMI's EFIM, told it too",
     )
@@ -78,6 +79,7 @@ def main() -> None:
         "THUI, where it finishes": [],
         "the best told": [],
         "PAMI": [],
+        "DPHIM, where it finishes": [],
         "our floor": [],
     }
     table(
@@ -94,6 +96,7 @@ def main() -> None:
             "THUI's",
         ),
         *["Best told", "Ratio", "Its process"] * given.told,
+        *["DPHIM", "Ratio"] * bool(given.dphim),
         *["PAMI"] * given.pami,
     )
     for case in expected(given.shared, "top-k.tsv"):
@@ -130,6 +133,11 @@ def main() -> None:
             assert told.stopped or found[:k] == utilities
             ratios["the best told"].append(told.own / ours)
             cells += [f"{told.mark(told.own)} {name}", told.own / ours, told.whole]
+        if given.dphim:
+            options = "-a", "efim", "-s", "sp", "-t", os.cpu_count(), "-m", case["kth"]
+            peer = process(given.dphim, *options, "-i", path, "-o", SCRATCH / "dphim.txt", cap=20)
+            ratios["DPHIM, where it finishes"] += [peer.whole / ours] * (not peer.stopped)
+            cells += [peer.mark(peer.whole), peer.whole / ours]
         if given.pami:
             python = pami(path, case["kth"])
             ratios["PAMI"].append(python.own / ours)  # At least this, where it was stopped.

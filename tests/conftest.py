@@ -1,6 +1,10 @@
 import csv
 import json
+import os
 import shlex
+import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +14,9 @@ from gainset.cli.main import main
 from gainset.engine.runtime import scheduler
 
 ROOT = Path(__file__).parent.parent
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+BROWSER = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 INPUTS = ROOT / "tests" / "inputs"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(
@@ -84,3 +91,60 @@ def short_turns(request, monkeypatch):
     """Makes searches pause often, so that even small ones are split between threads."""
     monkeypatch.setattr(scheduler, "TURN", request.param)
     monkeypatch.setattr(scheduler, "SECONDS_ALONE", 0)
+
+
+@pytest.fixture(scope="session")
+def lines(tmp_path_factory):
+    path = tmp_path_factory.mktemp("shop") / "shop.csv"
+    subprocess.run([sys.executable, ROOT / "examples" / "make_shop.py", path], check=True)
+    path.write_text(path.read_text().replace("Burr grinder", HOSTILE))
+    return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not BROWSER:
+        pytest.skip("Chromium is not on PATH; install it, or name it in CHROMIUM")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    """It fails the test on any alert, script error or request to elsewhere."""
+    page, trouble = browser.new_context().new_page(), []
+    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on(
+        "request",
+        lambda r: r.url.startswith(("http://127.0.0.1:", "file:")) or trouble.append(r.url),
+    )
+    yield page
+    page.context.close()
+    assert not trouble
+
+
+def assert_accessible(page):
+    from axe_playwright_python.sync_playwright import Axe
+
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        found = Axe().run(page).response["violations"]
+        assert [
+            (own["id"], own["nodes"][0]["html"])
+            for own in found
+            if own["impact"] in ("serious", "critical")
+        ] == []
+
+
+def assert_names_fit(page, place):
+    """The page does not scroll sideways, and the first name has room and is in view."""
+    width, name = (
+        page.viewport_size["width"],
+        page.locator(f"{place} td.name:visible").first.bounding_box(),
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert name["width"] > 200
+    assert 0 <= name["x"] < name["x"] + name["width"] <= width

@@ -1,9 +1,11 @@
 """The command that serves the explorer."""
 
 import sys
+from pathlib import Path
 
 import click
 
+import gainset
 from gainset.cli.call import Call, action
 from gainset.cli.options import Command, option, source_parameters
 from gainset.cli.terminal import say
@@ -14,23 +16,28 @@ from gainset.model.query import Query
 
 def explore() -> Command:
     def act(call: Call) -> None:
-        """Click a product and see its bundles, in a page served to this machine only."""
+        """Ask these questions by clicking, in a page that only you can open."""
         require("explore")
         import webbrowser
 
         from gainset.explorer.answers import Explorer
+        from gainset.explorer.secret import private_link, secret_for
         from gainset.explorer.server import LOOPBACK, Server, listen
 
         with listen(call["port"]) as listener:
-            explorer = Explorer(call.read(), call["time_limit"], call["threads"])
+            source = gainset.scan(call["file"], **call.reading)
+            explorer = Explorer(source, call.read(), call["time_limit"], call["threads"])
             explorer.warm_up()
-            port = listener.getsockname()[1]
-            address = f"http://{LOOPBACK}:{port}/"
-            print(address, flush=True)
-            say(f"The explorer is at {address}. Ctrl-C ends it.")
-            if call["browser"] and sys.stdout.isatty():
-                webbrowser.open(address)
-            Server(explorer, port).run([listener])
+            port, secret = (
+                listener.getsockname()[1],
+                secret_for(call["port"], Path(click.get_app_dir("gainset"))),
+            )
+            print(address := f"http://{LOOPBACK}:{port}/?secret={secret}", flush=True)
+            say("That address opens the explorer. Keep it to yourself. Ctrl-C ends it.")
+            with private_link(address) as link:
+                if call["browser"] and sys.stdout.isatty():
+                    webbrowser.open(link)
+                Server(explorer, port, secret).run([listener])
 
     return action(
         "explore",

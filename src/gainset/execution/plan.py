@@ -101,5 +101,5 @@ def _run_from_guesses(plan: Plan, k: int, floor: int, budget: Budget) -> Found:
     return Found(best.result(), finished)
 
 
-def scores_of(rows: Store, itemsets: Ragged) -> Scores:
-    return reduce(Scores.combined, rows.each(score_itemsets, itemsets))
+def scores_of(rows: Store, itemsets: Ragged, with_squares: bool = False) -> Scores:
+    return reduce(Scores.combined, rows.each(score_itemsets, itemsets, with_squares))

@@ -38,7 +38,9 @@ _FEWEST_TO_JUDGE_BY = 100  # Itemsets. Fewer would choose a method by luck.
 _MOST_WINNERS, _CLOSE = 3, 0.9
 _FEWEST_VARIED = 20  # Each of those says more.
 _STEADY_WITHIN, _PREDICTS_FROM = 0.2, 0.15
-_PREDICTED = replace(UTILITY, meaning="What it is predicted to make in the window.")
+_PREDICTED = replace(
+    UTILITY, meaning="What it is predicted to make in the window.", plainly="Predicted value"
+)
 _LAST_WINDOW = Column("last_window", Format.AMOUNT, "What it made in the window before.")
 _CHANGE = Column("change", Format.CHANGE, "From that window to the predicted one.")
 _STATUS = Column(

@@ -23,6 +23,7 @@ ATTRACTION = Column(
     "attraction",
     Format.NUMBER,
     "How many times as often as by chance its weakest pair is bought, allowing for basket size.",
+    plainly="Times chance",
 )
 USUAL_ATTRACTION = 1.5
 FEWEST_TO_TELL = 250  # Transactions.

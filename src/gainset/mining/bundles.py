@@ -31,8 +31,18 @@ from gainset.results import Itemsets
 if TYPE_CHECKING:
     from distributed import Client
 
-GAIN = Column("gain", Format.AMOUNT, "The part of the utility that no earlier row covers.")
-COVERED = Column("covered", Format.SHARE, "The gains so far, as a share of all positive value.")
+GAIN = Column(
+    "gain",
+    Format.AMOUNT,
+    "The part of the utility that no earlier row covers.",
+    plainly="Value added",
+)
+COVERED = Column(
+    "covered",
+    Format.SHARE,
+    "The gains so far, as a share of all positive value.",
+    plainly="Share so far",
+)
 
 
 @documented(Query)

@@ -37,7 +37,12 @@ from gainset.model.transactions import Transactions
 from gainset.reading.reader import Source
 from gainset.results import Itemsets
 
-_DIFFERENCE = Column("difference", Format.WEIGHT, "Utility per transaction: a's, less b's.")
+_DIFFERENCE = Column(
+    "difference",
+    Format.WEIGHT,
+    "Utility per transaction: a's, less b's.",
+    plainly="Difference an order",
+)
 _GAIN = Column("gain", Format.COUNT, "The part of the difference that no earlier row covers.")
 _MORE_IN = Column("more_in", Format.TEXT, "The side that has more of it.")
 

@@ -14,7 +14,10 @@ from gainset.model.tables import Cells
 
 CUSTOMERS = Column("customers", Format.COUNT, "How many known customers bought them together.")
 TOP_CUSTOMER_SHARE = Column(
-    "top_customer_share", Format.SHARE, "The part of the utility that one known customer makes."
+    "top_customer_share",
+    Format.SHARE,
+    "The part of the utility that one known customer makes.",
+    plainly="Largest customer",
 )
 _PURCHASES_AT_A_TIME = 4_000_000
 

@@ -37,7 +37,7 @@ class DifferenceTest:
         return np.asarray(np.maximum(_LEVEL / choices, TINY))
 
     def passes(self, itemsets: Ragged) -> Array:
-        scores = [scores_of(side.rows, itemsets) for side in self.sides]
+        scores = [scores_of(side.rows, itemsets, with_squares=True) for side in self.sides]
         support, others = (own.support for own in scores)
         by_orders = special.bdtrc(support - 1, support + others, self.share)
         sums, squares = (

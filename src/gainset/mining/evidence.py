@@ -13,6 +13,7 @@ from gainset.mining.grounds import with_evidence
 from gainset.mining.losses import REST_UTILITY, payback_cells
 from gainset.mining.matching import items_in
 from gainset.mining.ranking import UTILITY_BARS
+from gainset.model.amounts import money
 from gainset.model.arrays import Array, ratio
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import (
@@ -29,7 +30,7 @@ from gainset.model.columns import (
 from gainset.model.errors import InputError
 from gainset.model.figures import Bars, Parts
 from gainset.model.keywords import Items
-from gainset.model.messages import Message, Option, Question
+from gainset.model.messages import Message, Option, Question, counted
 from gainset.model.query import Query, as_labels
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells, Overall
@@ -43,6 +44,7 @@ LARGEST_SHARE = Column(
     "largest_transaction_share",
     Format.SHARE,
     "The part of the utility that its best transaction makes.",
+    plainly="Largest order",
 )
 ITEM_SHARES = Column(
     "item_shares",
@@ -50,6 +52,7 @@ ITEM_SHARES = Column(
     "Each item's part of the utility; with a minus if it loses.",
     listed=True,
 )
+PARTS_TITLE = "Its items"
 _MOSTLY = 0.9
 _PART = replace(UTILITY, meaning="What the item made in these transactions.")
 _SHARE = Column(
@@ -252,7 +255,7 @@ def _parts(data: Transactions, itemset: Array, made: Array) -> Itemsets:
         _UTILITY_ALONE: data.amounts(data.item_totals[itemset]),
         _SUPPORT_ALONE: data.item_supports[itemset],
     }
-    return Itemsets("Its items", cells, figure=Bars((ITEMS,), (_PART,)))
+    return Itemsets(PARTS_TITLE, cells, figure=Bars((ITEMS,), (_PART,)))
 
 
 def _transactions(data: Transactions, rows: Array, utilities: Array, rest: Array) -> Result:
@@ -269,14 +272,30 @@ def _transactions(data: Transactions, rows: Array, utilities: Array, rest: Array
     return Result(f"Its transactions, the {first} first", cells)[order]
 
 
+def history_for(data: Transactions, items: Items) -> Result | None:
+    rows, entries = part_of(data).postings.locate(
+        data.catalog.find(as_labels(items), Option("target"))
+    )
+    return history_of(data, rows, data.values[entries].sum(axis=1))
+
+
+def _timeline(data: Transactions) -> Timeline:
+    return Timeline.of(data, "a history")
+
+
 def history_of(data: Transactions, rows: Array, utilities: Array) -> Result | None:
     """These rows' utilities, by period."""
     if data.times is None or not data.timed.any():
         return None
-    timeline = Timeline.of(data, "a history")
+    timeline = data.derived(_timeline)
     period = timeline.period()
-    # Reach back to a whole period, so that the earliest transactions count too.
-    timeline = replace(timeline, start=timeline.start - (timeline.start - timeline.end) % period)
+    timeline = timeline.in_whole(period)
     times, sums = timeline.series(data.times[rows], utilities, np.zeros_like(rows), 1, period)
     cells = {PERIOD: times, PERIOD_UTILITY: sums[0] / 10**data.scale}
-    return Result(f"Utility by {timeline.name(period)}", cells)
+    history = Result(f"Value by {timeline.name(period)}", cells)
+    if not (undated := ~data.timed[rows]).any():
+        return history
+    return history.with_remarks(
+        f"Not drawn: {counted(int(undated.sum()), 'transaction')} with no date, worth "
+        f"{money(utilities[undated].sum(), data.scale)}."
+    )

@@ -20,7 +20,9 @@ from gainset.results import Itemsets
 HELD_ATTRACTION, _HELD_SUPPORT = 1.25, 2
 LATER_UTILITY = Column("later_utility", Format.AMOUNT, "What they made in the time held out.")
 LATER_SUPPORT = Column("later_support", Format.COUNT, "How many transactions held them then.")
-LATER_ATTRACTION = Column("later_attraction", Format.NUMBER, "Their attraction then.")
+LATER_ATTRACTION = Column(
+    "later_attraction", Format.NUMBER, "Their attraction then.", plainly="Later times chance"
+)
 HELD = Column(
     "held",
     Format.FLAG,

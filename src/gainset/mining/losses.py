@@ -12,7 +12,10 @@ from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells
 
 REST_UTILITY = Column(
-    "rest_utility", Format.AMOUNT, "What the other items in those transactions made."
+    "rest_utility",
+    Format.AMOUNT,
+    "What the other items in those transactions made.",
+    plainly="Rest of the basket",
 )
 PAID_BACK = Column("paid_back", Format.FLAG, "Whether that makes up for the loss.")
 

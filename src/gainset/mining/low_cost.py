@@ -16,7 +16,7 @@ from gainset.engine.runtime.batches import Batch
 from gainset.engine.runtime.scheduler import Collector
 from gainset.engine.search.collectors import Best, Everything
 from gainset.engine.search.objective import Objective
-from gainset.execution.plan import Found, run
+from gainset.execution.plan import Found, Plan, run
 from gainset.mining.datasets import budget_of, opened
 from gainset.mining.planning import plan_for
 from gainset.mining.ranking import OUT_OF_TIME, cut_at
@@ -28,6 +28,7 @@ from gainset.model.errors import InputError, check_choice, whole_number
 from gainset.model.figures import TradeOff
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Message, Option, Text
+from gainset.model.progress import Budget
 from gainset.model.query import Query
 from gainset.model.tables import Cells
 from gainset.model.transactions import Transactions
@@ -101,7 +102,8 @@ def low_cost(
         collector = partial(Best, k + 1)
     with opened(data, client=client) as dataset:
         rows = dataset.rows.changed(_as_costs, data.outcomes)
-        found = run(plan_for(dataset, query, collector, objective, rows), budget_of(query))
+        plan, budget = plan_for(dataset, query, collector, objective, rows), budget_of(query)
+        found = _deepening(plan, limit, budget) if frontier else run(plan, budget)
 
     title = f"Top {k:,} of the" if k else "The"
     title += f" {'frontier' if frontier else 'low-cost itemsets'} by {_MERITS[by]}"
@@ -117,6 +119,21 @@ def low_cost(
         overall=cut_at(k or found.batch.size, found, objective),
         figure=TradeOff(AVERAGE_COST, AVERAGE_UTILITY),
     )
+
+
+def _deepening(plan: Plan, limit: int, budget: Budget) -> Found:
+    """The frontier of short itemsets is quickly found, and rules out most long ones."""
+    length, longest = (
+        max(plan.constraints.min_length, len(plan.constraints.target)),
+        plan.constraints.max_length,
+    )
+    while True:
+        found = run(replace(plan, constraints=plan.constraints._replace(max_length=length)), budget)
+        if length == longest or found.full or not found.finished:
+            return found
+        is_settled = length > found.batch.itemsets.lengths.max(initial=0) + 1
+        length = longest if is_settled else length + 1
+        plan = replace(plan, collector=partial(Frontier, limit, known=found.batch))
 
 
 def _cost_data(source: Source) -> Transactions:

@@ -24,13 +24,16 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _USUAL_SUPPORT = 3
-_ITEM = Column("item", Format.ID, "The product's code.")
-_ITEM_NAME = Column("item_name", Format.TEXT, "The product.")
-_PARTNER = Column("partner", Format.ID, "Its partner's code.")
-_PARTNER_NAME = Column("partner_name", Format.TEXT, "What goes with it.")
-_RANK = Column("rank", Format.COUNT, "1 is its best partner.")
+_ITEM = Column("item", Format.ID, "The product's code.", plainly="Product code")
+_ITEM_NAME = Column("item_name", Format.TEXT, "The product.", plainly="Product")
+_PARTNER = Column("partner", Format.ID, "Its partner's code.", plainly="Partner code")
+_PARTNER_NAME = Column("partner_name", Format.TEXT, "What goes with it.", plainly="Partner")
+_RANK = Column("rank", Format.COUNT, "1 is its best partner.", plainly="Place")
 _CONFIDENCE = Column(
-    "confidence", Format.SHARE, "How many of the product's orders hold the partner."
+    "confidence",
+    Format.SHARE,
+    "How many of the product's orders hold the partner.",
+    plainly="Share of its orders",
 )
 _ATTRACTION = replace(ATTRACTION, meaning="How many times as often as by chance they are bought.")
 
@@ -97,7 +100,9 @@ def partners(
         remarks=() if complete else ("Incomplete: the time limit left some items out.",),
         overall=Overall(tuple(remarks)),
         origin=dataset.origin,
-        figure=Bars((_ITEM_NAME, _PARTNER_NAME), (_CONFIDENCE,), beside=(_ATTRACTION,)),
+        figure=Bars(
+            (_ITEM_NAME, _PARTNER_NAME), (_CONFIDENCE,), beside=(_ATTRACTION,), is_ranking=False
+        ),
     )
 
 

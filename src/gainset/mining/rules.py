@@ -37,9 +37,19 @@ if TYPE_CHECKING:
 
 USUAL_ITEMSETS = 20
 _ORDERS = ("utility", "support", "confidence", "lift", "leverage", "conviction")
-ANTECEDENT = Column("antecedent", Format.ITEMS, "Whoever buys these,", names="antecedent_names")
+ANTECEDENT = Column(
+    "antecedent",
+    Format.ITEMS,
+    "Whoever buys these,",
+    names="antecedent_names",
+    plainly="Whoever buys",
+)
 CONSEQUENT = Column(
-    "consequent", Format.ITEMS, "is likely to buy these too.", names="consequent_names"
+    "consequent",
+    Format.ITEMS,
+    "is likely to buy these too.",
+    names="consequent_names",
+    plainly="Also buys",
 )
 CONFIDENCE = Column(
     "confidence", Format.SHARE, "How many of the antecedent's transactions hold the consequent."

@@ -38,6 +38,7 @@ class Column:
     shown: bool = True  # False if it tells a person nothing new. Files have it all the same.
     names: str = ""  # For items: the column that holds their names.
     spmf_tag: str = ""
+    plainly: str = ""  # For a page, where the name is jargon.
 
     @property
     def type(self) -> type:
@@ -49,8 +50,19 @@ class Column:
         return self.name.replace("_", " ")
 
     @property
+    def words(self) -> str:
+        """The heading for a reader who does not know the field's terms."""
+        return self.plainly or _capitalised(
+            self.heading.replace("utility", "value").replace("support", "orders")
+        )
+
+    @property
     def is_text(self) -> bool:
         return self.listed or self.format in (Format.ITEMS, Format.TEXT, Format.ID, Format.FLAG)
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 ITEMS = Column("items", Format.ITEMS, "The items that are bought together.", names="names")

@@ -17,6 +17,7 @@ class Bars(Figure):
     labels: tuple[Column, ...]
     values: tuple[Column, ...]  # A panel for each.
     beside: tuple[Column, ...] = ()  # Written after the bar.
+    is_ranking: bool = True  # The first row is the answer.
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from gainset.model.ragged import Ragged
 from gainset.model.row import Row
 from gainset.model.transactions import Origin
 
-_ROWS_AT_A_TIME = 4096
+_ROWS_AT_A_TIME, _ITEMS_AT_A_TIME = 4096, 1_000_000
 
 Cells = Array | Amounts | Ragged | ItemLists
 
@@ -77,6 +77,12 @@ class Table:
     def summary(self) -> tuple[str, ...]:
         """What was read, and what was left out."""
         return tuple(map(self.audience.word, self.origin.summary))
+
+    @property
+    def basis(self) -> str:
+        """The data and the period that it rests on, in a line."""
+        periods = [line for line in self.summary if line.startswith(("Period: ", "Held out: "))]
+        return " ".join([*(f"{line}." for line in self.summary[:1]), *periods])
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -141,7 +147,11 @@ class Table:
         return by_name[name]
 
     def pieces(self, rows: int) -> Iterator[Self]:
-        """So many rows at a time. An empty table is one piece."""
+        """So many rows at a time. Fewer if they are long. An empty table is one piece."""
+        entries = sum(
+            len(own.numbers.flat) for own in self.cells.values() if isinstance(own, ItemLists)
+        )
+        rows = min(rows, _ITEMS_AT_A_TIME * len(self) // max(entries, 1) + 1)
         for start in range(0, max(len(self), 1), rows):
             yield self[start : start + rows]
 

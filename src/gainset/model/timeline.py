@@ -32,7 +32,7 @@ class Timeline:
         if unit and len(times) > 2 and len(np.unique(times.astype("M8[M]"))) == len(times):
             unit = "M"
         ticks = cls(unit, 0, 0, 1).ticks(times)
-        step = int(np.gcd.reduce(np.diff(ticks))) or 1
+        step = int(np.gcd.reduce(np.diff(ticks))) or (_DAY if unit == "s" else 1)
         return cls(unit, int(ticks[0]), int(ticks[-1]) + step, step)
 
     def ticks(self, times: Array) -> Array:
@@ -47,6 +47,12 @@ class Timeline:
 
     def until(self, end: int) -> "Timeline":
         return replace(self, end=end)
+
+    def in_whole(self, period: int) -> "Timeline":
+        """Widened to whole periods, which begin at midnight if they are days long."""
+        grain = _DAY if self.unit == "s" and not period % _DAY else 1
+        end = self.end + -self.end % grain
+        return replace(self, start=self.start - (self.start - end) % period, end=end)
 
     def spell(self, start: int, end: int) -> str:
         first, last = self.times([start, end - 1 if self.unit != "M" else end])

@@ -105,6 +105,7 @@ class Transactions:
     holds_costs: bool = False  # that was reached, if the values are costs.
     customers: Customers | None = None
     classes: Array | None = None  # A label for each transaction.
+    categories: tuple[str, ...] = ()  # Columns that may serve as a level.
     source: str = "the data"
     paths: tuple[Path, ...] = ()
     time_problem: Text = ""  # Why a column of dates could not be used.

@@ -96,6 +96,8 @@ def read(
     data = replace(
         data, catalog=catalog, remarks=data.remarks + notes, paths=absolute([*paths, *sides])
     )
+    if table := chosen.get("names"):
+        data = replace(data, categories=(*data.categories, *table.headers[1:]))
     if "level" not in chosen:
         return data
     from gainset.reading.levels import at_levels

@@ -4,31 +4,35 @@ import numpy as np
 
 from gainset.engine.objectives.cost import merits
 from gainset.engine.runtime.batches import COST, LARGEST_BATCH, SUPPORT, UTILITY, Batch, join
-from gainset.engine.search import collectors
 from gainset.engine.search.objective import Ranking
 
-_SMALLEST_BATCH = 1024
+_SMALLEST_BATCH = 256
 
 
 class Frontier:
     """A collector. It sifts what it has gathered whenever that has doubled."""
 
-    def __init__(self, limit: int, ranking: Ranking) -> None:
+    def __init__(self, limit: int, ranking: Ranking, known: Batch | None = None) -> None:
+        """`known` itemsets qualify, and set the bar from the start."""
         self.limit, self.ranking = limit, ranking
         self.bar = ranking.first_bar()
-        self.batch_size = _SMALLEST_BATCH
-        self.count = 0
-        self.full = False
-        self._parts = [ranking.no_itemsets()]
+        self.count, self.full, self.batch_size = 0, False, _SMALLEST_BATCH
+        self._parts = [ranking.no_itemsets() if known is None else known]
+        self.gathered()
 
     def add(self, batch: Batch) -> None:
         self._parts.append(batch)
-        if sum(part.size for part in self._parts) > 2 * (self.count + collectors.SPARE_ROWS):
+        if sum(part.size for part in self._parts) > 2 * self.count:
             self.gathered()
 
     def gathered(self) -> Batch:
-        kept = _unbeaten(join(self._parts))
+        kept = _distinct(_unbeaten(join(self._parts)))
         self._parts, self.count = [kept], kept.size
+        averages = np.unique(kept.scores[:, [UTILITY, COST]] / kept.scores[:, [SUPPORT]], axis=0)
+        if len(averages):
+            self.bar = self.bar._replace(
+                outcomes=averages[:, 0].copy(), costs=averages[:, 1].copy()
+            )
         self.full |= kept.size > self.limit
         self.batch_size = min(max(kept.size, _SMALLEST_BATCH), LARGEST_BATCH)
         return kept
@@ -36,6 +40,12 @@ class Frontier:
     def result(self) -> Batch:
         found = self.gathered().head(self.limit)
         return found.take(self.ranking.order(found))
+
+
+def _distinct(found: Batch) -> Batch:
+    """A search finds the known itemsets again."""
+    rows = {itemset: row for row, itemset in enumerate(found.itemsets.tolist())}
+    return found.take(np.array(list(rows.values()), np.int64))
 
 
 def _unbeaten(found: Batch) -> Batch:

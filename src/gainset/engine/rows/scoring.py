@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainset.engine.rows.blocks import BLOCK, score_blocks
 from gainset.engine.rows.postings import Part, Postings
 from gainset.engine.runtime.jit import kernel, step, unsigned
 from gainset.engine.runtime.scheduler import in_turns
 from gainset.model.arrays import Array
 from gainset.model.ragged import Ragged
 
+_FEWEST_FOR_BLOCKS, _ROWS_FOR_A_LOOKUP = 16, 8
 _LONGEST_STROLL = 8  # Nearer than this, stepping beats halving.
 
 
@@ -19,7 +21,7 @@ class Scores(NamedTuple):
     largest: Array  # The utility in the best transaction.
     smallest: Array  # And in the worst.
     by_entry: Array  # Each item's part of the utility.
-    squares: Array  # The sum of the squares of its utility in each transaction.
+    squares: Array  # The sum of the squares of its utility in each transaction, if asked for.
 
     @property
     def extreme(self) -> Array:
@@ -38,15 +40,40 @@ class Scores(NamedTuple):
         )
 
 
-def score_itemsets(part: Part, itemsets: Ragged) -> Scores:
+def score_itemsets(part: Part, itemsets: Ragged, with_squares: bool = False) -> Scores:
     count, rows = itemsets.size, part.rows
     utility, support, largest, smallest = np.zeros((4, count), np.int64)
     by_entry = np.zeros(len(itemsets.flat), np.int64)
     scores = Scores(utility, support, largest, smallest, by_entry, np.zeros(count))
     cursors = np.empty(itemsets.lengths.max(initial=0), np.int64)
     worth = (rows.values, rows.row_weights(), rows.row_bases())
-    in_turns(_score, count, "Scoring", itemsets, part.postings, *worth, cursors, scores)
+    if with_squares or not _are_dense(part, itemsets):
+        in_turns(_score, count, "Scoring", itemsets, part.postings, *worth, cursors, scores)
+        return scores
+    used, places = np.unique(itemsets.flat), np.full(part.item_count, -1)
+    places[used] = np.arange(len(used))
+    tables = np.empty((2, len(used), BLOCK), np.int64), np.empty((2, BLOCK), np.int64)
+    numbered = places, itemsets.holding(places[itemsets.flat])
+    in_turns(
+        score_blocks,
+        -(-rows.size // BLOCK),
+        "Scoring",
+        rows.items,
+        *worth,
+        *numbered,
+        *tables,
+        scores,
+    )
     return scores
+
+
+def _are_dense(part: Part, itemsets: Ragged) -> bool:
+    """Whether a pass over all rows is quicker than looking up those of each rarest item."""
+    if len(itemsets.flat) < _FEWEST_FOR_BLOCKS or itemsets.flat.min() < 0:
+        return False
+    lookups = np.minimum.reduceat(part.postings.rows.lengths[itemsets.flat], itemsets.starts[:-1])
+    passing = len(part.rows.values) + part.rows.size * len(itemsets.flat) / _ROWS_FOR_A_LOOKUP
+    return bool(lookups @ itemsets.lengths > passing)
 
 
 @step

@@ -14,7 +14,7 @@ from gainset.model.ragged import Ragged
 
 _SMALLEST_BATCH = 32
 _RANKINGS_FOR_K = 16  # How often the bar is raised while k itemsets come in.
-_ITEMS_A_ROW, _ITEMS_ANYWAY = 20, 100_000_000
+_ITEMS_A_ROW, _ITEMS_ANYWAY = 16, 80_000_000
 SPARE_ROWS = 256  # So many may wait beyond k, before sorting them pays.
 
 

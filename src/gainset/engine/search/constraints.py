@@ -114,7 +114,11 @@ def support_count(value: Number | None, transactions: int, option: Option) -> in
     if value is None:
         return 1
     text = str(value).strip()
-    number = exact(text.removesuffix("%"), option)
+    wrong = InputError(option, f" must be a count (5) or a share (0.05 or 5%), not {text}.")
+    try:
+        number = exact(text.removesuffix("%"), option)
+    except InputError:
+        raise wrong from None
     if text.endswith("%") and 0 <= number <= 100:
         return max(math.ceil(number * transactions / 100), 1)
     if isinstance(value, numbers.Integral) or text.isdigit():
@@ -123,4 +127,4 @@ def support_count(value: Number | None, transactions: int, option: Option) -> in
         return max(math.ceil(number * transactions), 1)
     if number == 1:
         raise InputError(option, f" of {text} could mean one transaction or all. Write 1 or 100%.")
-    raise InputError(option, f" must be a count (5) or a share (0.05 or 5%), not {text}.")
+    raise wrong

@@ -22,7 +22,7 @@ from gainset.reading.sources.frames import grid_of_frame
 from gainset.reading.tables.cells import labels_of
 
 _MOST_NUMBERS_AS_LEVELS = 20
-ROWS = replace(SUPPORT, meaning="How many rows of the training data meet it.")
+ROWS = replace(SUPPORT, meaning="How many rows of the training data meet it.", plainly="Rows")
 _OTHER_TRUTHS = {"1": "true", "0": "false", "true": "1", "false": "0"}
 _TRUTH_VALUES = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 

@@ -12,7 +12,7 @@ from gainset.engine.supervised.residuals import UNUSED, Coding, propose
 from gainset.learn.patterns.cases import Cases
 from gainset.learn.patterns.features import Condition, Feature, Pattern
 from gainset.learn.patterns.logistic import Logistic, losses
-from gainset.model.arrays import Array
+from gainset.model.arrays import TINY, Array
 from gainset.model.progress import Budget
 
 _SHORTLIST = 60  # The candidates of a round whose gain is computed in full.
@@ -24,6 +24,7 @@ _CONDITION_PRICES = (7.0, 3.0)
 _LEVEL_PRICE = 0.5  # For each level after the first in a condition.
 _LEAST_SAVING = 1.0  # In log loss, for a threshold to move.
 _ROUNDS_BETWEEN_REFINING, _PATTERNS_FOR_ONE_MORE = 3, 5
+_NEEDLESS = 0.1  # Of a pattern's worth: what is left of it with no ridge.
 _NEAR_MISSES, _SPARE_ROUNDS = 8, 3
 
 
@@ -116,6 +117,7 @@ class Growth:
                 ):
                     break
                 self._drop(int(worths.argmin()))
+            self._drop_needless_parts()
             if not gains or number % _ROUNDS_BETWEEN_REFINING == 0:
                 self._refine()
             yield Fit(list(self.patterns), self.model.weights)
@@ -191,6 +193,14 @@ class Growth:
         model.weights = np.pad(model.weights, [(0, len(chosen)), (0, 0)])
         model.improve(3)
         return list(chosen.values())
+
+    def _drop_needless_parts(self) -> None:
+        """A step on the way to a longer pattern goes, once that says it all."""
+        parts = {own[:at] + own[at + 1 :] for own in self.patterns for at in range(len(own))}
+        shares = self.model.own_worths() / np.maximum(self.model.worths(), TINY)
+        shares = np.where([own in parts for own in self.patterns], shares, np.inf)
+        if shares.min(initial=np.inf) < _NEEDLESS:
+            self._drop(int(shares.argmin()))
 
     def _drop(self, at: int) -> None:
         del self.patterns[at]

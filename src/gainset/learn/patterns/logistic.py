@@ -7,7 +7,8 @@ from scipy.special import expit, log_softmax, softmax
 from gainset.model.arrays import Array
 
 _LONGEST_STEP = 2.0
-_LEAST_OWN_SHARE, _LEAST_NOVELTY = 0.005, 0.03
+_LEAST_OWN_SHARES = (0.05, 0.005)  # With two classes, and with more.
+_LEAST_NOVELTY = 0.03
 _SLIGHT = 1e-3  # A penalty that only keeps a matrix invertible.
 
 
@@ -111,7 +112,9 @@ class Logistic:
         # must be its own, or one fact would become many patterns.
         explained = np.linalg.solve(self.gram + _SLIGHT * np.eye(len(self.gram)), overlap)
         own = slopes - explained.T @ (self.design @ self.residuals.T)
-        is_new = (own**2).sum(axis=1) > _LEAST_OWN_SHARE * (slopes**2).sum(axis=1)
+        is_new = (own**2).sum(axis=1) > _LEAST_OWN_SHARES[len(self.targets) > 1] * (slopes**2).sum(
+            axis=1
+        )
         apart = products - overlap.T @ explained
         novelty, chosen = products - overlap.T @ self.inverse @ overlap, []
         for _ in range(count):
@@ -131,3 +134,9 @@ class Logistic:
         """What dropping each term but the intercept would cost, in the same units."""
         worths: Array = ((self.weights**2).sum(axis=1) / np.diag(self.inverse))[1:]
         return worths
+
+    def own_worths(self) -> Array:
+        """The same with no ridge, which would let a needless term share another's weight."""
+        inverse = np.linalg.inv(self.gram + _SLIGHT * np.eye(len(self.gram)))
+        weights = self.weights + inverse @ (self.design @ self.residuals.T)
+        return np.asarray(((weights**2).sum(axis=1) / np.diag(inverse))[1:])

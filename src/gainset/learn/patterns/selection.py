@@ -12,8 +12,9 @@ from gainset.model.arrays import Array
 from gainset.model.progress import Budget
 
 _RIDGE_TO_GROW, _RIDGES = 8.0, (20, 8, 2.5, 0.8, 0.25)
+_HARDLY_A_RIDGE, _AS_MUCH = 0.02, 1.0
 _SIZES_TRIED, _STEPS = 8, 12
-_SIZE_PRICE = 0.02  # In validation loss, for each pattern.
+_SIZE_PRICES = (0.2, 0.02)  # In validation loss, for each pattern: with two classes, and with more.
 _FIRST_PRICE = 2.0  # For having any, so that noise mostly gives none.
 
 
@@ -48,9 +49,30 @@ def select(
             raise
     if not folds:
         return fits[-1].patterns, _RIDGES[3]
-    scores = scores + (_SIZE_PRICE * sizes + _FIRST_PRICE * (sizes > 0))[:, None]
+    scores = (
+        scores
+        + (_SIZE_PRICES[len(cases.targets) > 1] * sizes + _FIRST_PRICE * (sizes > 0))[:, None]
+    )
     at, place = divmod(int(scores.argmin()), len(_RIDGES))
-    return _of_size(fits, sizes[at]).patterns, _RIDGES[place]
+    patterns = _of_size(fits, sizes[at]).patterns
+    return _unnested(patterns, cases) if len(cases.targets) == 1 else patterns, _RIDGES[place]
+
+
+def _unnested(patterns: list[Pattern], cases: Cases) -> list[Pattern]:
+    """Of two patterns of which one lies in the other, one goes if the rest then say as much."""
+
+    def loss(own: list[Pattern]) -> float:
+        design = cases.design(own)
+        weights = exact_weights(design, cases.targets, cases.masses, _HARDLY_A_RIDGE, 3 * _STEPS)
+        return float(losses(weights.T @ design, cases.targets) @ cases.masses)
+
+    least = loss(patterns)
+    for pattern in patterns[::-1]:
+        others = [own for own in patterns if own != pattern]
+        is_nested = any({*own} < {*pattern} or {*pattern} < {*own} for own in others)
+        if is_nested and loss(others) < least + _AS_MUCH:
+            patterns = others
+    return patterns
 
 
 def _of_size(fits: list[Fit], size: int) -> Fit:

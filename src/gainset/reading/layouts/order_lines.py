@@ -18,7 +18,7 @@ from gainset.reading.layouts.lines import Lines, side_by_side
 from gainset.reading.layouts.names import commonest_names, shared_codes
 from gainset.reading.layouts.values import costs_and_outcomes, numbers_in, values_of
 from gainset.reading.tables.cells import Coded, labels_of, tidy, without_nulls
-from gainset.reading.tables.numbers import refuse_mixed_signs
+from gainset.reading.tables.numbers import is_numeric, refuse_mixed_signs
 from gainset.reading.tables.products import joined_names, level_of
 
 _FEW_TRANSACTIONS = 20
@@ -80,10 +80,24 @@ def transactions_of(lines: Lines) -> tuple[Transactions, pl.DataFrame]:
         for asked, header in roles.levels.items()
     }
     data = replace(data, catalog=replace(data.catalog, levels=levels)) if levels else data
+    data = replace(data, categories=_categories(lines, item.column)) if lines.whole else data
     if item.name is None:
         return data, pl.DataFrame(schema=NAME_COUNTS)
     names = joined_names([lines.frame[column] for column in (item.name, *roles.more_names)])
     return _named(data, lines, items, item_numbers, labels_of(names, lines.grid), values)
+
+
+def _categories(lines: Lines, item: str) -> tuple[str, ...]:
+    """The unused columns of text in which, so far as the first rows show, an item has one value."""
+    sample = lines.grid.sample.drop_nulls(item)
+    unused = [
+        own.name for own in sample if own.dtype == pl.String and own.name not in lines.roles.columns
+    ]
+    items = sample[item].n_unique()
+    fitting = (
+        name for name in unused if sample[name].count() and sample.n_unique([item, name]) == items
+    )
+    return tuple(name for name in fitting if not is_numeric(sample[name]))
 
 
 def _named(

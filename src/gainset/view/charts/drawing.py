@@ -43,7 +43,7 @@ def wrapped(text: str, width: int = _LABEL_WIDTH) -> str:
 
 
 def texts(table: Table, column: Column) -> list[str]:
-    return texts_of(column, table.cells[column])
+    return texts_of(column, table.cells[table.column(column.name)])
 
 
 def row_step(labels: Sequence[str]) -> Any:
@@ -109,14 +109,12 @@ def bars(
     written = texts(table, value)
     for column in beside:
         written = [
-            f"{before}  ·  {column.heading} {text}" if text else before
+            f"{before}  ·  {column.words.lower()}: {text}" if text else before
             for before, text in zip(written, texts(table, column), strict=True)
         ]
     ticks = ".0%" if value.format is Format.SHARE else ",~r"
     base = chart_from(row=numbered(labels), value=table[value], written=written).encode(
-        x=alt.X(
-            "value:Q", title=printable(value.heading), axis=alt.Axis(format=ticks, tickCount=5)
-        ),
+        x=alt.X("value:Q", title=printable(value.words), axis=alt.Axis(format=ticks, tickCount=5)),
         y=label_axis(labels),
     )
     colour = alt.condition("datum.value < 0", alt.value(ORANGE), alt.value(BLUE))

@@ -32,7 +32,7 @@ from gainset.view.charts.series import history_chart, trends
 from gainset.view.charts.trade_off import trade_off
 
 
-def chart_of(table: Table, rows: int | None = None) -> Chart:
+def chart_of(table: Table, rows: int | None = None, with_title: bool = True) -> Chart:
     if table.figure is None:
         raise InputError("This kind of result has no chart. Write a table instead.")
     if not len(table):
@@ -43,7 +43,11 @@ def chart_of(table: Table, rows: int | None = None) -> Chart:
         notes.append(f"The first {len(head):,} of {len(table):,} rows.")
     if not table.complete:
         notes.append("Incomplete: a limit stopped the search.")
-    chart = titled(chart, table.title, *notes)
+    chart = (
+        titled(chart, table.title, table.basis, *notes)
+        if with_title
+        else titled(chart, " ", *notes)
+    )
     if not isinstance(table.figure, Parts):
         for part in table.details.values():
             if part.figure and len(part):
@@ -80,7 +84,7 @@ def _draw(figure: Figure, table: Table) -> Drawn:
 def _bars(figure: Bars, table: Table) -> Drawn:
     sides = zip(*(texts(table, column) for column in figure.labels), strict=True)
     labels = ["\n→ ".join(map(wrapped, side)) for side in sides]
-    notes = [f"{c.heading.capitalize()}: {c.meaning}" for c in (*figure.values, *figure.beside)]
+    notes = [f"{c.words}: {c.meaning}" for c in (*figure.values, *figure.beside)]
     if len(figure.values) == 1:
         return bars(labels, table, figure.values[0], figure.beside), notes
     return alt.hconcat(*(bars(labels, table, value, width=210) for value in figure.values)), notes
@@ -93,6 +97,7 @@ def _parts(figure: Parts, table: Table) -> Drawn:
         title = alt.Title(table.history.title, fontSize=12, frame="group")
         history = history_chart(table.history, 340).properties(title=title)
         chart = alt.vconcat(chart, history, spacing=24)
+        notes += table.history.notes
     return chart, notes
 
 

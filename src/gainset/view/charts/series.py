@@ -30,11 +30,11 @@ def _times(history: Table) -> tuple[list[Any], Any]:
 
 def history_chart(history: Table, width: int) -> Chart:
     times, x = _times(history)
-    area = chart_from(time=times, utility=history[PERIOD_UTILITY]).mark_area(
-        interpolate="step", color=BLUE, opacity=0.85
+    columns = chart_from(time=times, utility=history[PERIOD_UTILITY]).mark_bar(
+        color=BLUE, size=min(max(width / len(times) - 1, 1), 40)
     )
     y = alt.Y("utility:Q", title=None, axis=alt.Axis(tickCount=4))
-    return area.encode(x=x, y=y).properties(width=width, height=130)
+    return columns.encode(x=x, y=y).properties(width=width, height=130)
 
 
 def trends(figure: Trends, table: Table) -> Drawn:

@@ -31,11 +31,14 @@ def trade_off(figure: TradeOff, itemsets: Table) -> Drawn:
         np.unique(np.linspace(0, len(frontier) - 1, _MOST_LABELLED_POINTS).round().astype(int))
     ]
 
+    # Room before the first point, but no cost below zero.
+    from_zero = alt.Scale(domainMin=max(costs.min() - np.ptp(costs) / 20, 0), nice=False)
+
     def points(rows: Any, **more: Any) -> Chart:
         return chart_from(
             cost=costs[rows], utility=utilities[rows], items=texts(itemsets[rows], ITEMS), **more
         ).encode(
-            x=alt.X("cost:Q", title=figure.cost.heading, scale=alt.Scale(zero=False)),
+            x=alt.X("cost:Q", title=figure.cost.heading, scale=from_zero),
             y=alt.Y(
                 "utility:Q", title=figure.outcome.heading, scale=alt.Scale(zero=False, padding=16)
             ),

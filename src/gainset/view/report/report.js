@@ -1,15 +1,19 @@
-// A column's heading sorts its table: numbers from the largest, text from A, and then back.
+// A column's heading sorts its table: figures from the largest, text from A, and then back.
+const alphabet = new Intl.Collator(undefined, { numeric: true });
+
 function sortBy(heading) {
   const table = heading.closest("table");
-  const numeric = heading.style.textAlign === "right";
+  const isFigure = heading.matches(".figure");
   const order = heading.getAttribute("aria-sort");
-  const descending = order ? order === "ascending" : numeric;
+  const descending = order ? order === "ascending" : isFigure;
   const keyed = [...table.tBodies[0].rows].map((row) => {
     const text = row.cells[heading.cellIndex].textContent;
     const number = Number(text.replace(/[,%]/g, "").replace("inf", "Infinity") || "-Infinity");
-    return { row, key: numeric && !Number.isNaN(number) ? number : text.toLowerCase() };
+    return { row, text, number: heading.matches(".figure, .rank") ? number : NaN };
   });
-  keyed.sort((a, b) => ((a.key > b.key) - (a.key < b.key)) * (descending ? -1 : 1));
+  const compare = (a, b) =>
+    (a.number > b.number) - (a.number < b.number) || alphabet.compare(a.text, b.text);
+  keyed.sort((a, b) => compare(a, b) * (descending ? -1 : 1));
   table.tBodies[0].append(...keyed.map(({ row }) => row));
   for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
@@ -21,3 +25,7 @@ for (const heading of document.querySelectorAll("th")) {
   button.addEventListener("click", () => sortBy(heading));
   heading.append(button);
 }
+
+addEventListener("beforeprint", () => {
+  for (const details of document.querySelectorAll("details")) details.open = true;
+});

@@ -18,14 +18,15 @@ from gainset.model.query import Query
 from gainset.reading.options import ReadOptions
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = sorted((ROOT / "tests" / "stored").glob("examples-*/*.txt"))  # Of earlier manuals.
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 KEEPS_RUNNING = re.compile("explore|--scheduler")  # These have tests of their own.
 
 
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if re.search("^gainset ", p.read_text(), re.MULTILINE)],
-    ids=lambda page: page.stem,
+    [p for p in [*PAGES, *RELEASED] if re.search("^gainset ", p.read_text(), re.MULTILINE)],
+    ids=lambda page: f"{page.parent.name}/{page.stem}" if page in RELEASED else page.stem,
 )
 def test_examples_run(cli, page):
     runpy.run_path(ROOT / "examples" / "make_shop.py")["write_shop"](Path("shop.csv"))

@@ -14,7 +14,8 @@ import pytest
 from conftest import ROOT
 
 import gainset
-from gainset.engine.rows import shards
+from gainset.engine.rows import scoring, shards
+from gainset.engine.rows.blocks import BLOCK
 from gainset.engine.supervised.residuals import UNUSED, Coding, propose
 from gainset.execution.threads import part_of
 
@@ -99,6 +100,20 @@ def test_spelt_lines_equal_plain_ones(tmp_path):
         assert (tmp_path / "out.txt").read_text().splitlines() == [
             f"{' '.join(map(str, row.items))} #UTIL: {row.utility:.{places}f}" for row in result
         ]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("count", [1, BLOCK, 2 * BLOCK + 3])
+def test_scores_by_blocks_equal_plain_ones(count, monkeypatch):
+    monkeypatch.setattr(scoring, "_are_dense", lambda part, itemsets: True)
+    rng = random.Random(count)
+    baskets = [
+        {item: rng.randrange(-5, 20) for item in rng.sample(range(8), 6)} for _ in range(count)
+    ]
+    found = gainset.top_k([dict.fromkeys(basket, 1) for basket in baskets], 50)
+    assert [(row.utility, row.support) for row in gainset.score(found, baskets)] == [
+        (brute.utility(baskets, row.items), len(brute.holders(baskets, row.items))) for row in found
+    ]
 
 
 @pytest.mark.kernels

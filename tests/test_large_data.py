@@ -21,6 +21,7 @@ from distributed import Client, LocalCluster
 import gainset
 from gainset import InputError, high_utility, top_k
 from gainset.execution.cluster import buckets, driver
+from gainset.execution.cluster.session import connected
 
 
 @pytest.fixture(scope="module")
@@ -369,3 +370,25 @@ def test_levels_and_losses_are_the_same_on_a_cluster(client):
             == list(top_k(data, 30, **options))
             != []
         )
+
+
+def test_a_worker_of_another_version_is_refused(client, monkeypatch):
+    monkeypatch.setattr("gainset.execution.cluster.session.__version__", "9.9")
+    with pytest.raises(InputError, match=r"Install 9\.9 on every worker"):
+        top_k(brute.B, client=client)
+
+
+def test_a_scheduler_with_no_workers_is_told(monkeypatch):
+    monkeypatch.setattr("gainset.execution.cluster.session._SECONDS_FOR_A_WORKER", 0.3)
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
+        Client(cluster, set_as_default=False) as idle,
+        pytest.raises(InputError, match="no workers"),
+    ):
+        top_k(brute.B, client=idle)
+
+
+def test_a_local_cluster_needs_its_own_credentials():
+    with connected("local", 1) as own:
+        assert own.scheduler.address.startswith("tls://127.0.0.1")
+        assert own.security.require_encryption

@@ -1,7 +1,9 @@
 """The `gainset` command. It builds only the command that is run, so that it starts quickly."""
 
 import gc
+import io
 import os
+import signal
 import sys
 
 import click
@@ -18,7 +20,7 @@ from gainset.cli import (
     patterns,
     spmf,
 )
-from gainset.cli.terminal import say
+from gainset.cli.terminal import discard_output, say
 from gainset.model.errors import InputError, suggestion
 from gainset.model.messages import COMMAND
 
@@ -100,7 +102,15 @@ def start() -> None:
     """Run as a process of its own, without the work that only a long-lived program gains from."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # A request to end then unwinds as Ctrl-C does, and leaves no half-written file.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # An old console lacks some signs of the help.
+        sys.stdout.reconfigure(errors="replace")
     try:
         main()
     finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # That was reported. Python would try again as it exits.
+            discard_output()
         gc.freeze()

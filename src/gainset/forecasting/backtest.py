@@ -1,8 +1,9 @@
 """Tries each method on the last few windows, seeing only what came before each."""
 
 import math
+import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ from gainset.model.arrays import objects
 from gainset.model.columns import PERIOD, Column, Format
 from gainset.model.figures import Bars
 from gainset.model.messages import counted
-from gainset.model.progress import Budget
+from gainset.model.progress import Budget, watching
 from gainset.model.query import Query, is_share
 from gainset.model.tables import Cells
 from gainset.model.transactions import Transactions
@@ -84,13 +85,24 @@ def run_backtest(whole: Past, forecaster: Forecaster, windows: int) -> Result:
     at_once = min(windows, forecaster.budget.threads, _MOST_WINDOWS_AT_ONCE)
     shared = replace(forecaster, budget=forecaster.budget.shared_by(at_once))
     starts = [whole.timeline.end - back * whole.horizon for back in range(1, windows + 1)]
+    abandoned = threading.Event()
+
+    def stop_if_abandoned(*_: object) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    def try_window(start: int) -> list[tuple[float, ...]]:
+        with watching(stop_if_abandoned):
+            return _try_window(whole, shared, start)
+
     with ThreadPoolExecutor(at_once) as pool:
-        trials = {start: pool.submit(_try_window, whole, shared, start) for start in starts}
+        trials = {start: pool.submit(try_window, start) for start in starts}
         try:
             while pending := wait(trials.values(), _SECONDS_BETWEEN_REPORTS).not_done:
                 forecaster.budget.report(1 - len(pending) / windows)
             complete = not shared.budget.spent
         finally:
+            abandoned.set()
             shared.budget.end()
     scores = {start: rows for start, trial in trials.items() if (rows := trial.result())}
     return replace(_tabled(scores, whole, forecaster), complete=complete)

@@ -12,7 +12,7 @@ _EXTRAS = {
         "Databases",
         ["adbc_driver_manager", "adbc_driver_sqlite", "adbc_driver_postgresql", "duckdb"],
     ),
-    "dask": ("Searches on a cluster", ["distributed"]),
+    "dask": ("Searches on a cluster", ["distributed", "cryptography"]),
 }
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError
+from gainset.model.forking import require_polars_threads
 from gainset.model.keywords import PathLike, documented
 from gainset.model.messages import Option, Question, counted
 from gainset.model.query import as_labels
@@ -120,6 +121,7 @@ def as_transactions(data: Source) -> Transactions:
 def _from_database(source: Any, options: dict[str, Any]) -> tuple[Transactions, tuple[Path, ...]]:
     from gainset.reading.sources.databases import database_file, grid_of_query
 
+    require_polars_threads()
     if len(sources := paths_in(source)) != 1:
         raise InputError(Option("sql"), " reads one database: give its file or its address.")
     data = _from_grid(grid_of_query(sources[0], options["sql"]), options)
@@ -132,6 +134,7 @@ def _from_files(located: Located, options: dict[str, Any]) -> Transactions:
         refuse_unused(options, ("since", "until"), "an SPMF file")
         return _within_period(read_spmf_files(files, located.name), options)
 
+    require_polars_threads()
     from gainset.reading.opening import grid_of_files, parquet_of
 
     if not files:
@@ -156,6 +159,7 @@ def _from_object(source: Any, options: dict[str, Any]) -> Transactions:
     if isinstance(source, Transactions | Deferred):
         refuse_unused(options, ("since", "until"), "data that is already read")
         return _within_period(as_transactions(source), options)
+    require_polars_threads()
     if grid := grid_of_frame(source.to_frame() if hasattr(source, "to_frame") else source):
         return _from_grid(grid, options)
     if hasattr(source, "fetchall"):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from gainset.model.errors import InputError
+from gainset.model.forking import require_polars_threads
 from gainset.model.keywords import Label, documented
 from gainset.model.transactions import Deferred, Transactions
 from gainset.reading.options import ColumnName, ReadOptions, given
@@ -36,6 +37,7 @@ class Scan(Deferred):
         located = locate(sources, self.options.get("input_format"))
         if not located.is_parquet:
             return None
+        require_polars_threads()
         from gainset.reading.parquet_lines import ParquetLines
 
         return ParquetLines.of(located, self.options)

@@ -10,6 +10,7 @@ from gainset.model.amounts import Amounts
 from gainset.model.arrays import Array, objects
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import Format
+from gainset.model.forking import require_polars_threads
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Table
 from gainset.model.transactions import BLANK_TIME
@@ -40,6 +41,7 @@ def decimals_of(amounts: Amounts) -> pl.Series:
 
 def to_polars(table: Table, decimals: bool = False) -> pl.DataFrame:
     """With `decimals`, amounts keep every digit; otherwise those with a fraction are floats."""
+    require_polars_threads()
     series: dict[str, pl.Series] = {}
     for column, cells in table.cells.items():
         if isinstance(cells, ItemLists):

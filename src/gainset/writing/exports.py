@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from io import BytesIO
 from typing import Any, BinaryIO
 
 import msgspec
@@ -67,13 +68,15 @@ def write_excel(table: Table, stream: BinaryIO) -> None:
     import xlsxwriter
 
     options = {"nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd hh:mm"}
-    with xlsxwriter.Workbook(stream, options) as book:
+    packed = BytesIO()  # A failed write to the stream would come back as XlsxWriter's own error.
+    with xlsxwriter.Workbook(packed, options) as book:
         for name, part in {table.noun: table, **table.details}.items():
             _fill_sheet(book.add_worksheet(name), part, book.add_format({"bold": True}))
         if lines := (*table.summary, *table.notes):
             about = book.add_worksheet("about")
             for row, line in enumerate((table.title, *lines)):
                 about.write_string(row, 0, line)
+    stream.write(packed.getbuffer())
 
 
 def _fill_sheet(sheet: Any, table: Table, bold: Any) -> None:

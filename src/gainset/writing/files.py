@@ -1,5 +1,6 @@
 """Writes a file whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -61,12 +62,12 @@ def format_of(
 @contextmanager
 def whole_file(path: PathLike | None) -> Iterator[BinaryIO]:
     """A stream that becomes the file only if the block ends well. "-" is standard output."""
-    if path is None or path == "-":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    target = Path(path).expanduser()
+    is_output, target = path in (None, "-"), Path(path or "-").expanduser()
     try:
+        if is_output:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+            return
         if target.exists() and not target.is_file():  # A pipe or a device cannot be replaced.
             with target.open("wb") as stream:
                 yield stream
@@ -84,4 +85,7 @@ def whole_file(path: PathLike | None) -> Iterator[BinaryIO]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot write {os.fspath(path)}: {error.strerror or error}.") from None
+        if is_output and error.errno == errno.EINVAL and sys.platform == "win32":
+            raise BrokenPipeError from None  # As Windows reports it.
+        place = "to standard output" if is_output else path
+        raise InputError(f"Cannot write {place}: {error.strerror or error}.") from None

@@ -23,7 +23,7 @@ def save_index(path: PathLike, header: dict[str, Any], arrays: dict[str, Array])
     text = json.dumps({"format": _KIND, "version": VERSION, **header}).encode()
     members: dict[str, Any] = {"header": np.frombuffer(text, np.uint8), **arrays}
     with whole_file(path) as stream:
-        np.savez(stream, allow_pickle=False, **members)
+        np.savez(stream, **members)
 
 
 def damaged(path: PathLike) -> InputError:
@@ -39,6 +39,7 @@ def load_index(path: PathLike) -> tuple[dict[str, Any], dict[str, Array]]:
             np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive,
         ):
             arrays = dict(archive)
+        arrays.pop("allow_pickle", None)  # Release 0.1.0 wrote this with NumPy 2.0 and 2.1.
         header = json.loads(arrays.pop("header").tobytes())
         kind, newer = header["format"], header["version"] > VERSION
     except (

@@ -9,6 +9,7 @@ import numpy as np
 
 from gainset.engine.rows.postings import Postings
 from gainset.engine.runtime.jit import kernel, step, unsigned
+from gainset.engine.runtime.scheduler import in_turns
 from gainset.model.arrays import Array
 from gainset.model.ragged import Ragged
 
@@ -45,10 +46,23 @@ def agglomerate(rows: Profiles, min_affinity: float) -> Array:
     chains = _Chains(np.full(count, _NONE), np.empty(len(values), np.int64), owners.entry_rows())
     merges = np.empty(count, MERGE)
     own = Profiles(owners.holding(owners.flat.copy()), values.copy(), totals.copy())
-    done = _agglomerate(
-        own, chains, float(min_affinity), np.empty((count, count)), np.ones(count), merges
+    table, bounds, done = np.empty((count, count)), np.ones(count), np.zeros(1, np.int64)
+    _link(own, chains)
+    in_turns(_measure_all, count, "Comparing", own, chains, table)
+    bounds[-1] = 0
+    in_turns(
+        _agglomerate,
+        count,
+        "Merging",
+        own,
+        chains,
+        float(min_affinity),
+        table,
+        bounds,
+        merges,
+        done,
     )
-    return merges[:done]
+    return merges[: done[0]]
 
 
 def nearest(items: Ragged, values: Array, clusters: Profiles) -> tuple[Array, Array]:
@@ -93,15 +107,22 @@ def _nearest(
 
 
 @step
-def _measure(clusters: Profiles, chains: _Chains, one: int, affinities: Array) -> None:
+def _measure(clusters: Profiles, chains: _Chains, one: int, affinities: Array) -> int:
+    """Returns the work that it took."""
+    work = len(affinities)
     for other in range(len(affinities)):
         affinities[other] = 0
     cell, total = chains.first[one], clusters.totals[one]
     while cell != _NONE:
         _share_item(clusters, chains.items[cell], clusters.values[cell], total, affinities)
+        work += (
+            clusters.owners.starts[chains.items[cell] + 1]
+            - clusters.owners.starts[chains.items[cell]]
+        )
         cell = chains.next[cell]
     for other in range(len(affinities)):
         affinities[other] /= total * clusters.totals[other]
+    return work
 
 
 @step
@@ -132,33 +153,44 @@ def _first_largest(values: Array, start: int) -> int:
 
 
 @kernel
+def _link(clusters: Profiles, chains: _Chains) -> None:
+    for cell, owner in enumerate(clusters.owners.flat):
+        chains.next[cell], chains.first[owner] = chains.first[owner], cell
+
+
+@kernel
+def _measure_all(one: int, work: int, clusters: Profiles, chains: _Chains, table: Array) -> int:
+    while one < len(table) and work > 0:
+        work -= _measure(clusters, chains, one, table[one])
+        one += 1
+    return one
+
+
+@kernel
 def _agglomerate(
+    done: int,
+    work: int,
     clusters: Profiles,
     chains: _Chains,
     min_affinity: float,
     table: Array,
     bounds: Array,
     merges: Array,
+    count: Array,
 ) -> int:
     """`bounds` is at least a cluster's highest affinity to a later one, and is checked on use."""
-    for cell, owner in enumerate(clusters.owners.flat):
-        chains.next[cell], chains.first[owner] = chains.first[owner], cell
-    for one in range(len(table)):
-        _measure(clusters, chains, one, table[one])
-
-    done, bounds[-1] = 0, 0
-    while True:
-        kept = _first_largest(bounds, 0)
+    while work > 0:
+        kept, work = _first_largest(bounds, 0), work - len(table)
         if bounds[kept] < min_affinity:
-            return done
+            return len(table)
         joined = _first_largest(table[kept], kept + 1)
         if table[kept, joined] < bounds[kept]:
             bounds[kept] = table[kept, joined]
             continue
         merges[done].kept, merges[done].joined, merges[done].affinity = kept, joined, bounds[kept]
-        done += 1
+        count[0] = done = done + 1
         _merge(clusters, chains, kept, joined)
-        _measure(clusters, chains, kept, table[kept])
+        work -= _measure(clusters, chains, kept, table[kept])
         bounds[kept], bounds[joined] = 1, 0
         for earlier in range(joined):
             table[earlier, joined] = 0
@@ -166,3 +198,4 @@ def _agglomerate(
             if chains.first[earlier] != _NONE:
                 table[earlier, kept] = table[kept, earlier]
                 bounds[earlier] = max(bounds[earlier], table[kept, earlier])
+    return done

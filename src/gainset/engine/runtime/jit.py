@@ -33,11 +33,24 @@ signed = cast(Callable[[Any], int], np.int64)
 
 
 class _LeanCache(FunctionCache):  # type: ignore[misc]
-    """Loads without first importing all that Numba can compile, which halves our start-up."""
+    """Whatever is wrong with the cache, the kernel is compiled again.
+
+    This and `_nrt` are private to Numba, so pyproject.toml has a ceiling on its version.
+    """
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        """Without first importing all that Numba can compile, which halves our start-up."""
+        load: Any = getattr(self, "_load_overload", super().load_overload)
+        try:
+            return load(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

@@ -29,10 +29,20 @@ class Parsed(NamedTuple):
     value_places: Array
 
 
+@kernel
+def _room(text: Array) -> tuple[int, int]:
+    """A line has two colons, and an item or a value is followed by a blank, a colon or the end."""
+    colons = blanks = 0
+    for at in range(len(text)):
+        colons += text[at] == _COLON
+        blanks += text[at] <= _SPACE
+    return colons // 2 + 2, colons + blanks + 2
+
+
 def parse_lines(text: Array) -> tuple[Parsed, int, int]:
     """The lines of these bytes, then `OK` or what was wrong, and at which byte."""
-    # Room for the shortest lines possible. Memory that is never touched costs nothing.
-    rows, entries = len(text) // 3 + 2, len(text) // 2 + 2
+    # Windows commits even memory that is never touched, so the room is counted.
+    rows, entries = _room(text)
     sizes = [rows] * 4 + [entries] * 3
     types = [np.int64, np.int64, np.int8, np.int64, np.int64, np.int64, np.int8]
     out = Parsed(*map(np.zeros, sizes, types))

@@ -12,22 +12,24 @@ from weakref import WeakSet
 
 from distributed import Client, KilledWorker, LocalCluster
 
+from gainset import __version__
 from gainset.model.errors import InputError
 from gainset.model.progress import Budget
 
 Future = Any
-_SECONDS_TO_CONNECT = 5
+_SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 5, 120
 _LOOKS, _SECONDS_BETWEEN_LOOKS = 25, 0.004
 
 
 @contextmanager
-def _local_cluster(workers: int) -> Iterator[str]:
+def _local_cluster(workers: int) -> Iterator[LocalCluster]:
     any_port = "127.0.0.1:0"  # Dask serves a few status pages even with no dashboard.
     # Workers inherit this, and so leave Ctrl-C to us.
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         cluster = LocalCluster(
             host="127.0.0.1",
+            security=True,  # Temporary credentials, or any user of the machine could run code.
             n_workers=workers,
             threads_per_worker=1,
             scheduler_kwargs={"dashboard": False, "dashboard_address": any_port},
@@ -37,17 +39,18 @@ def _local_cluster(workers: int) -> Iterator[str]:
     finally:
         signal.signal(signal.SIGINT, handler)
     with cluster:
-        yield cluster.scheduler_address
+        yield cluster
 
 
 @contextmanager
 def connected(address: str, workers: int | None = None) -> Iterator[Client]:
     """To a scheduler, or for "local" to a new cluster that listens on loopback only."""
     with ExitStack() as stack:
+        place: str | LocalCluster = address
         if address == "local":
-            address = stack.enter_context(_local_cluster(Budget(workers).threads))
+            place = stack.enter_context(_local_cluster(Budget(workers).threads))
         try:
-            client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+            client = Client(place, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, ValueError):
             raise InputError(
                 f"No Dask scheduler answers at {address}. Start one with `dask scheduler` and give "
@@ -59,6 +62,7 @@ def connected(address: str, workers: int | None = None) -> Iterator[Client]:
 class Session:
     def __init__(self, client: Client) -> None:
         self._client = client
+        self._served_at, self._has_warned = time.monotonic(), False
         self._futures: WeakSet[Future] = WeakSet()  # Dask forgets a result with its last future.
 
     def __enter__(self) -> "Session":
@@ -92,7 +96,7 @@ class Session:
         with warnings.catch_warnings():
             # Large values go through the scheduler on purpose, so that they outlive any worker.
             warnings.filterwarnings("ignore", "Sending large graph")
-            future = self._client.submit(task, *arguments, pure=False)
+            future = self._client.submit(_as_version, __version__, task, *arguments, pure=False)
         self._futures.add(future)
         return future
 
@@ -106,6 +110,15 @@ class Session:
             if done := [future for future in futures if future.done()]:
                 break
             time.sleep(_SECONDS_BETWEEN_LOOKS)
+        if done or self.workers():
+            self._served_at = time.monotonic()
+        elif (waited := time.monotonic() - self._served_at) > _SECONDS_FOR_A_WORKER:
+            raise InputError("The Dask scheduler has no workers. Start some with `dask worker`.")
+        elif waited > _SECONDS_TO_CONNECT and not self._has_warned:
+            self._has_warned = True  # Some clusters start workers only when there is work.
+            logging.getLogger("gainset").warning(
+                "The Dask scheduler has no workers. Waiting for one."
+            )
         return done
 
     def results(self, futures: list[Future], task: str) -> Iterator[Any]:
@@ -116,6 +129,13 @@ class Session:
             while not self.finished([future]):
                 budget.report(done / len(futures))
             yield future.result()
+
+
+def _as_version(wanted: str, task: Callable[..., Any], *arguments: Any) -> Any:
+    """Every task checks, as workers may join at any time."""
+    if wanted != __version__:
+        raise InputError(f"A worker has gainset {__version__}. Install {wanted} on every worker.")
+    return task(*arguments)
 
 
 class _Constant:

@@ -118,7 +118,7 @@ def _spaces_or_none(cells: pl.Series, grid: Grid) -> str:
     words = cells.drop_nulls().unique().str.extract_all(r"\S+")
     if (words.list.len() <= 1).all():
         return "none"
-    counts = words.list.unique().explode().value_counts()
+    counts = words.list.unique().explode(empty_as_null=False).value_counts()
     are_codes = counts.to_series().str.contains(rf"^\d+$|{_VALUED}").all()
     if are_codes or (counts["count"] > 1).sum() >= _RECOMBINED * len(counts):
         return "space"
@@ -133,7 +133,7 @@ def _spaces_or_none(cells: pl.Series, grid: Grid) -> str:
 def _parsed_lists(cells: pl.Series) -> pl.Series:
     """As JSON, Python, R and PostgreSQL write them."""
     words = cells.str.replace(r"(?s)^\s*c?[\[{(](.*)[\]})]\s*$", "$1").str.extract_all(_QUOTED)
-    spellings = words.explode().drop_nulls().unique()
+    spellings = words.explode(empty_as_null=False).drop_nulls().unique()
     meanings = pl.Series(list(map(_unquoted, spellings)), dtype=pl.String)
     return words.list.eval(pl.element().replace(spellings, meanings))
 
@@ -175,7 +175,9 @@ def _from_lists(
 ) -> Transactions:
     lengths = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
     owners = np.repeat(np.arange(len(lists)), lengths)
-    words = labels_of(lists.filter(lengths > 0).explode().alias(columns[0]), grid)
+    words = labels_of(
+        lists.filter(lengths > 0).explode(empty_as_null=False).alias(columns[0]), grid
+    )
     items, values = _with_values(words, owners, grid) if is_text else (words, None)
     sizes = np.bincount(owners[items.codes >= 0], minlength=len(lists))
     roles = roles_of_rows(grid, options, columns, sizes)

@@ -104,7 +104,7 @@ def _holds_lists(grid: Grid, header: str) -> bool:
             mark, literal=True
         ).sum() >= _SOME * cells.count() or not _repeats_a_key(grid, {})
     distinct = cells.drop_nulls().unique()
-    parts = distinct.str.split(mark).explode().str.strip_chars()
+    parts = distinct.str.split(mark).explode(empty_as_null=False).str.strip_chars()
     is_common = distinct.str.contains(mark, literal=True).sum() >= _SOME * len(distinct)
     is_valued = any(is_like(other, "quantity", "price") for other in grid.headers)
     return bool(

@@ -23,7 +23,7 @@ def as_lines(grid: Grid) -> Grid:
     packed = packed or [header for header in grid.headers if simplified(header) == "lineitem1"]
     if nested:
         column = nested[0]
-        orders = grid.frame(grid.headers).with_row_index(_ROW).explode(column)
+        orders = grid.frame(grid.headers).with_row_index(_ROW).explode(column, empty_as_null=False)
         lines = orders.drop_in_place(column).struct.unnest()
     elif (
         packed
@@ -33,7 +33,7 @@ def as_lines(grid: Grid) -> Grid:
         whole = grid.frame(grid.headers).with_row_index(_ROW)
         orders = whole.select(
             pl.exclude(packed), pl.concat_list(packed).list.drop_nulls().alias(packed[0])
-        ).explode(packed[0])
+        ).explode(packed[0], empty_as_null=False)
         records = orders.drop_in_place(packed[0])
         lines = pl.DataFrame(
             {key: records.str.extract(rf"(?:^|\|){key}:([^|]*)") for key in _FIELDS}

@@ -120,7 +120,9 @@ def _embedded(file: Path, statement: str) -> Iterator[Any]:
         }
         driver = adbc_driver_duckdb.driver_path()
         with (
-            dbapi.connect(driver, entrypoint="duckdb_adbc_init", db_kwargs=settings) as database,
+            dbapi.connect(
+                driver=driver, entrypoint="duckdb_adbc_init", db_kwargs=settings
+            ) as database,
             database.cursor() as cursor,
         ):
             yield cursor

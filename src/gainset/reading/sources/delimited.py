@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,8 @@ from gainset.reading.tables.grids import SAMPLE_ROWS, Grid, header_row, name_col
 
 _SEPARATORS = "\t;|,"
 _OVERFLOW = "\0overflow"
+# Polars 1 lacks the keyword, and always ignores them.
+_EXTRA_COLUMNS: dict[str, Any] = {} if pl.__version__[:2] == "1." else {"extra_columns": "ignore"}
 
 
 def records(
@@ -124,8 +127,8 @@ def read_delimited(file: File, has_header: bool, separator: str = "") -> Grid:
                 schema=dict.fromkeys([*headers, _OVERFLOW], pl.String),
                 truncate_ragged_lines=True,
                 missing_columns="insert",
-                extra_columns="ignore",
                 raise_if_empty=False,
+                **_EXTRA_COLUMNS,
             )
             .select(*map(pl.selectors.by_name, dict.fromkeys([*columns, _OVERFLOW])))
             .slice(has_header, limit)

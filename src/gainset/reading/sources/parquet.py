@@ -94,5 +94,6 @@ def refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        reason = str(error).splitlines()[0] if str(error) else "it is damaged"
+        is_telling = str(error) and not isinstance(error, pl.exceptions.PanicException)
+        reason = str(error).splitlines()[0] if is_telling else "it is damaged"
         raise InputError(f"Cannot read {name} as Parquet ({reason}). Write it again.") from None

@@ -63,7 +63,7 @@ def _parse(text: pl.Series, order: str) -> pl.Series:
     half = pl.col("half").str.to_lowercase()
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
     clock = pl.when((hour < 24) & (minute < 60)).then(
-        pl.duration(hours=hour, minutes=minute, seconds=second)
+        pl.duration(hours=hour.cast(pl.Int64), minutes=minute, seconds=second)
     )
     return parts.select(pl.lit(pl.Series(parsed)).cast(pl.Datetime) + clock).to_series()
 

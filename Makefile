@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check reference
+.PHONY: demo test check reference versions lowest newest
+NEWEST ?= 3.14
+QUICK := -q -p no:cacheprovider -o 'filterwarnings=error::DeprecationWarning:gainset\..*' \
+	$(patsubst %,tests/test_%.py,layouts sources typed_data index results)
 
 demo: .venv/installed
 	$(BIN)/python examples/make_shop.py build/shop.csv
@@ -16,6 +19,21 @@ check: .venv/developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+versions:
+	$(MAKE) -j 2 lowest newest
+
+# The tests' own tools go in second, so that only our libraries are held at their floors.
+lowest: .venv/developing
+	$(BIN)/uv venv -q --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install -q --python build/lowest --resolution lowest-direct ".[all]"
+	$(BIN)/uv pip install -q --python build/lowest pytest pandas pyarrow openpyxl
+	build/lowest/bin/pytest $(QUICK)
+
+newest: .venv/developing
+	$(BIN)/uv venv -q --clear --python $(NEWEST) build/newest
+	$(BIN)/uv pip install -q --python build/newest ".[all]" pytest pandas pyarrow openpyxl
+	build/newest/bin/pytest $(QUICK)
 
 reference: .venv/developing
 	$(BIN)/python docs/make_reference.py

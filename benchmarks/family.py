@@ -100,9 +100,7 @@ def levels(sales: Path, jar: Path) -> None:
             out.writelines(
                 f"{child + 1},{own + 1}\n" for own in kin if depths[own] == depths[child] - 1
             )
-    peer, _ = spmf(
-        jar, "FEACP", SCRATCH / "types.txt", best.units[-1], SCRATCH / "tree.txt", cap=60
-    )
+    peer, _ = spmf(jar, "FEACP", SCRATCH / "types.txt", best.units[-1], "tree.txt", cap=60)
     reading = f"gainset.read({str(lines)!r}, names={str(products)!r}, level={LEVELS})"
     script = f"import gainset; gainset.top_k({reading}, 100)"
     table("Top 100 of grocery, from Parquet", "Ours, s", "Beside", "Its seconds", "Our peak MB")

@@ -101,13 +101,15 @@ def process(*command: object, cap: float = CAP) -> Run:
 def spmf(
     jar: Path, algorithm: str, source: Path, *parameters: object, cap: float = CAP
 ) -> tuple[Run, Path]:
-    """A run that fails, as by running out of memory, counts as stopped."""
+    """A run that is out of memory counts as stopped. Any other failure is an error."""
     out = SCRATCH / "spmf.txt"
     out.unlink(missing_ok=True)
     run = process(
         "java", "-Xmx10g", "-jar", jar, "run", algorithm, source, out, *parameters, cap=cap
     )
     reported = re.search(r"time\W*([\d.]+) ms", run.output, re.IGNORECASE)
+    if not (run.stopped or reported or "OutOfMemory" in run.output):
+        raise RuntimeError(f"SPMF's {algorithm} failed: {run.output[-2000:]}")
     if run.stopped or not reported:
         return Run(cap, run.megabytes, run.output, True, cap), out
     run.own = float(reported[1]) / 1000

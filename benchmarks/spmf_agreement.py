@@ -19,7 +19,7 @@ CASES = {
     "FHMFreq": ("mushroom", 400000, 0.22),
     "HAUI-Miner HAUIM-GMU EHAUPM": ("foodmart", 4000),
     "FCHM_bond FCHM_allconfidence": ("mushroom", 100000, 0.5),
-    "FEACP CLHMiner MLHUIMiner": ("foodmart", 200000, SCRATCH / "taxonomy.txt"),
+    "FEACP CLHMiner MLHUIMiner": ("short", 60000, "taxonomy.txt"),
     "TKU TKO THUI": ("foodmart", 100),
     "Apriori Eclat dEclat FPGrowth_itemsets LCMFreq HMine": ("plain", "40%"),
     "FPClose LCM AprioriClose FPMax": ("plain", "40%"),
@@ -53,6 +53,8 @@ def main() -> None:
     (SCRATCH / "plain.txt").write_text(
         "".join(" ".join(map(str, line)) + "\n" for line in sorted_lines)
     )
+    short = (folder / "foodmart.txt").read_text().splitlines(keepends=True)[:300]
+    (SCRATCH / "short.txt").write_text("".join(short))
     parents = [(item, 2000 + item % 100) for item in range(1, 1560)] + [
         (2000 + kind, 3000 + kind % 10) for kind in range(100)
     ]
@@ -61,7 +63,7 @@ def main() -> None:
     )
     table("Algorithm", "Data", "In both", "Only ours", "Only SPMF's")
     for names, (data, *parameters) in CASES.items():
-        source = (SCRATCH if data == "plain" else folder) / f"{data}.txt"
+        source = (SCRATCH if data in ("plain", "short") else folder) / f"{data}.txt"
         for name in names.split():
             outputs = []
             for program in (GAINSET, ["java", "-jar", given.jar]):

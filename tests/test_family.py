@@ -152,6 +152,15 @@ def test_spmfs_names(cli, file, arguments, count, first):
     assert (len(lines), lines[0]) == (count, first)
 
 
+@pytest.mark.parametrize("taxonomy", ["tree.txt", "data/tree.txt"])
+def test_a_taxonomy_is_found_beside_the_input_or_as_given(cli, taxonomy):
+    Path("data").mkdir()
+    Path("data/in.txt").write_text("1 2:9:5 4\n")
+    Path("data/tree.txt").write_text("1,5\n2,5\n")
+    assert cli("run", "FEACP", "data/in.txt", "out.txt", "9", taxonomy).status == 0
+    assert Path("out.txt").read_text() == "5 #UTIL: 9\n1 2 #UTIL: 9\n"
+
+
 def test_a_problem_that_we_do_not_solve_is_named(cli):
     assert "does not solve" in cli("run", "MinFHM", "in.txt", "out.txt", 5).err
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from gainset.mining.frequent import frequent
@@ -46,6 +47,8 @@ class Job:
             raise InputError(f"Run it as: gainset run {name} IN OUT {usage}")
         source, output, *texts = arguments
         given = {key.rstrip("?"): text for key, text in zip(keys, texts, strict=False)}
+        if "taxonomy" in given and (beside := Path(source).parent / given["taxonomy"]).exists():
+            given["taxonomy"] = str(beside)  # Where SPMF looks.
         check_output(output, [source, *filter(None, [given.get("taxonomy")])])
         given.pop("partitions", None)  # They change only how SPMF searches.
         if given.pop("show_ids", "false").lower() != "false":

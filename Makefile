@@ -26,13 +26,13 @@ versions:
 # The tests' own tools go in second, so that only our libraries are held at their floors.
 lowest: .venv/developing
 	$(BIN)/uv venv -q --clear --python $(BIN)/python build/lowest
-	$(BIN)/uv pip install -q --python build/lowest --resolution lowest-direct ".[all]"
+	$(BIN)/uv pip install -q --refresh-package gainset --python build/lowest --resolution lowest-direct ".[all]"
 	$(BIN)/uv pip install -q --python build/lowest pytest pandas pyarrow openpyxl
 	build/lowest/bin/pytest $(QUICK)
 
 newest: .venv/developing
 	$(BIN)/uv venv -q --clear --python $(NEWEST) build/newest
-	$(BIN)/uv pip install -q --python build/newest ".[all]" pytest pandas pyarrow openpyxl
+	$(BIN)/uv pip install -q --refresh-package gainset --python build/newest ".[all]" pytest pandas pyarrow openpyxl
 	build/newest/bin/pytest $(QUICK)
 
 reference: .venv/developing

@@ -62,7 +62,7 @@ def _rows(book: Any, name: str, file: File) -> list[list[Any]]:
             or f" It has {', '.join(map(repr, book.sheet_names))}."
         )
         raise InputError(Option("sheet"), f": {file.name} has no sheet {name!r}.{hint}")
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.start is None:
         return []
     # Empty rows above stay, so that rows have their numbers. Empty columns before go.

@@ -3,7 +3,7 @@
 import io
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
@@ -15,7 +15,7 @@ from gainset.explorer.families import family_map, safe_label
 from gainset.explorer.products import Products
 from gainset.mining.bundles import bundles
 from gainset.mining.compare import compare
-from gainset.mining.evidence import PARTS_TITLE, explain, history_for
+from gainset.mining.evidence import explain, history_for
 from gainset.mining.fees import fees_in
 from gainset.mining.partners import partners
 from gainset.mining.utility import top_k
@@ -165,7 +165,7 @@ class Explorer:
                 _only_the_partners(result),
             )
         taking = self._taking(result, command_line(command, source, options))
-        return f"<section>{start}{above(result)}{rows_of(shown, _linked)}{taking}</section>"
+        return f"<section>{start}{above(result)}{rows_of(shown, _to_evidence)}{taking}</section>"
 
     def _taking(self, table: Table, command: str) -> str:
         """A download is the very list that was shown, which a new search need not give again."""
@@ -214,7 +214,7 @@ class Explorer:
             "markup": f'{paragraphs(found.notes, "note")}<div class="single">'
             f"{rows_of(figures)}</div>"
             + _history(found.history, "Value over time")
-            + f"<h2>Its items</h2>{rows_of(found.details['parts'], _linked)}"
+            + f"<h2>Its items</h2>{rows_of(found.details['parts'], _to_products)}"
             + f"<h2>{safe(orders.title)}</h2>{rows_of(shown)}{rest}{self._taking(orders, command)}",
         }
 
@@ -235,8 +235,11 @@ def _history(history: Table | None, heading: str) -> str:
     )
 
 
-def _linked(table: Table, names: list[str]) -> list[str]:
-    """A part leads to its own view, and a row to its evidence."""
+def _to_products(parts: Table, names: list[str]) -> list[str]:
+    return _buttons("product", [str(label) for (label,) in parts["items"]], names)
+
+
+def _to_evidence(table: Table, names: list[str]) -> list[str]:
     if isinstance(table, Itemsets):
         labels = table.lists.spelt(table.catalog.texts)
     else:
@@ -244,11 +247,11 @@ def _linked(table: Table, names: list[str]) -> list[str]:
             (str(item), str(partner))
             for item, partner in zip(table["item"], table["partner"], strict=True)
         ]
-    if table.title == PARTS_TITLE:
-        targets = [f'data-product="{safe_label(own)}"' for (own,) in labels]
-    else:
-        targets = [f'data-open="{safe_label(own)}"' for own in labels]
+    return _buttons("open", labels, names)
+
+
+def _buttons(action: str, labels: Sequence[str | Sequence[str]], names: list[str]) -> list[str]:
     return [
-        f'<button class="link" {target}>{name}</button>'
-        for target, name in zip(targets, names, strict=True)
+        f'<button class="link" data-{action}="{safe_label(label)}">{name}</button>'
+        for label, name in zip(labels, names, strict=True)
     ]

@@ -52,7 +52,6 @@ ITEM_SHARES = Column(
     "Each item's part of the utility; with a minus if it loses.",
     listed=True,
 )
-PARTS_TITLE = "Its items"
 _MOSTLY = 0.9
 _PART = replace(UTILITY, meaning="What the item made in these transactions.")
 _SHARE = Column(
@@ -255,7 +254,7 @@ def _parts(data: Transactions, itemset: Array, made: Array) -> Itemsets:
         _UTILITY_ALONE: data.amounts(data.item_totals[itemset]),
         _SUPPORT_ALONE: data.item_supports[itemset],
     }
-    return Itemsets(PARTS_TITLE, cells, figure=Bars((ITEMS,), (_PART,)))
+    return Itemsets("Its items", cells, figure=Bars((ITEMS,), (_PART,)))
 
 
 def _transactions(data: Transactions, rows: Array, utilities: Array, rest: Array) -> Result:

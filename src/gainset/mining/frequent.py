@@ -27,7 +27,7 @@ from gainset.results import Itemsets
 if TYPE_CHECKING:
     from distributed import Client
 
-_SHARE = Column("share", Format.SHARE, "The support, over all transactions.")
+SHARE = Column("share", Format.SHARE, "The support, over all transactions.")
 _USUAL_ROWS = 20
 
 
@@ -98,7 +98,7 @@ def frequent_itemsets(dataset: Dataset, query: Query, k: int | None, limit: int)
         {
             ITEMS: ItemLists(shown.itemsets, dataset.catalog),
             SUPPORT: supports,
-            _SHARE: supports / dataset.totals.transactions,
+            SHARE: supports / dataset.totals.transactions,
         },
         complete=found.finished,
         remarks=cut_short(found, query, remedy),

@@ -11,7 +11,7 @@ from gainset.mining.attraction import attractions, chance_in
 from gainset.model.arrays import Array
 from gainset.model.columns import Column, Format
 from gainset.model.errors import InputError
-from gainset.model.messages import Setting, counted
+from gainset.model.messages import Period, Setting, Text, counted
 from gainset.model.tables import Cells
 from gainset.model.timeline import Timeline
 from gainset.model.transactions import Transactions
@@ -45,7 +45,9 @@ def split_off(data: Transactions, holdout: str | int) -> tuple[Transactions, Lat
     if not len(earlier):
         raise InputError(Setting(holdout=holdout), " leaves nothing to choose on. Shorten it.")
     period = timeline.spell(start, timeline.end)
-    remarks = [f"Held out: {counted(len(later), 'transaction')}, from {period}."]
+    remarks: list[Text] = [
+        Period(f"Held out: {counted(len(later), 'transaction')}, from {period}.")
+    ]
     if blank := int((~data.timed).sum()):
         remarks.append(f"Left out: {counted(blank, 'transaction')} with no time.")
     return data.take(earlier).with_remarks(*remarks), Later(data.take(later), period)

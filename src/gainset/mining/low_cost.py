@@ -18,6 +18,7 @@ from gainset.engine.search.collectors import Best, Everything
 from gainset.engine.search.objective import Objective
 from gainset.execution.plan import Found, Plan, run
 from gainset.mining.datasets import budget_of, opened
+from gainset.mining.losses import negated
 from gainset.mining.planning import plan_for
 from gainset.mining.ranking import OUT_OF_TIME, cut_at
 from gainset.model.amounts import MAX_TOTAL, exact
@@ -155,7 +156,7 @@ def _cost_data(source: Source) -> Transactions:
 
 
 def _as_costs(part: Part, outcomes: Array) -> Part:
-    costs = part.with_values(-part.rows.values)
+    costs = negated(part)
     costs.rows = costs.rows._replace(outcomes=outcomes)
     return costs
 

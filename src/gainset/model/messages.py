@@ -44,6 +44,10 @@ class Message:
         return f"Message({str(self)!r})"
 
 
+class Period(Message):
+    """A line of a summary that says which time a result rests on."""
+
+
 Text = str | Option | Setting | Question | Message
 
 

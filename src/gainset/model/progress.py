@@ -78,10 +78,6 @@ class Budget:
     def watched(self) -> bool:
         return self._watcher is not None
 
-    def renewed(self, task: str) -> "Budget":
-        """The same threads and length of time, for another task."""
-        return Budget(self.threads, self._seconds, task)
-
     def shared_by(self, jobs: int) -> "Budget":
         """For jobs that run side by side, and leave the reporting to their caller."""
         shared = Budget(self.threads // jobs, self._seconds)

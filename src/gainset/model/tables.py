@@ -13,7 +13,7 @@ from gainset.model.catalog import ItemLists
 from gainset.model.columns import Column
 from gainset.model.errors import suggestion
 from gainset.model.figures import Bars, Figure
-from gainset.model.messages import PYTHON, Audience, Text
+from gainset.model.messages import PYTHON, Audience, Period, Text
 from gainset.model.ragged import Ragged
 from gainset.model.row import Row
 from gainset.model.transactions import Origin
@@ -81,7 +81,7 @@ class Table:
     @property
     def basis(self) -> str:
         """The data and the period that it rests on, in a line."""
-        periods = [line for line in self.summary if line.startswith(("Period: ", "Held out: "))]
+        periods = [str(line) for line in self.origin.summary if isinstance(line, Period)]
         return " ".join([*(f"{line}." for line in self.summary[:1]), *periods])
 
     @property

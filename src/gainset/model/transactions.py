@@ -14,7 +14,7 @@ from gainset.model.arrays import Array, sums_by
 from gainset.model.catalog import Catalog, ItemLists
 from gainset.model.errors import InputError
 from gainset.model.keywords import Label
-from gainset.model.messages import PYTHON, Message, Option, Question, Text, counted
+from gainset.model.messages import PYTHON, Message, Option, Period, Question, Text, counted
 from gainset.model.ragged import Ragged
 
 MAX_ITEMS_PER_TRANSACTION = 100_000
@@ -59,7 +59,7 @@ class Customers(NamedTuple):
     labels: Array
 
 
-def period_remarks(times: Array | None) -> list[str]:
+def period_remarks(times: Array | None) -> list[Period]:
     known = np.empty(0) if times is None else times[times.view(np.int64) != BLANK_TIME]
     if not len(known):
         return []
@@ -67,7 +67,7 @@ def period_remarks(times: Array | None) -> list[str]:
         time.astype("M8[D]") if known.dtype.kind == "M" else time
         for time in (known.min(), known.max())
     )
-    return [f"Period: {first} to {last}."]
+    return [Period(f"Period: {first} to {last}.")]
 
 
 def size_remark(transactions: int, items: int, source: str) -> str:

@@ -28,7 +28,7 @@ from gainset.reading.opening import parquet_of
 from gainset.reading.reader import absolute, own_options, side_paths, with_names, with_profits
 from gainset.reading.sources.locating import Located
 from gainset.reading.sources.parquet import Parquet
-from gainset.reading.tables.cells import tidy, without_nulls
+from gainset.reading.tables.cells import label_texts
 from gainset.reading.tables.conditions import Condition
 from gainset.reading.tables.grids import Grid
 
@@ -144,7 +144,7 @@ class ParquetLines:
             column = self.parquet.lazy().select(pl.selectors.by_name(condition.column)).unique()
             notes.append(
                 condition.unmet(
-                    value, _texts(self.parquet.collect(column).to_series()).drop_nulls()
+                    value, label_texts(self.parquet.collect(column).to_series()).drop_nulls()
                 )
             )
         if survey is None or survey.names.is_empty():
@@ -169,7 +169,9 @@ class ParquetLines:
         counts = self.parquet.collect(
             everything.select(spelt=item, name=name).group_by(pl.all()).len()
         )
-        counts = counts.with_columns(label=_texts(counts["spelt"]), name=_texts(counts["name"]))
+        counts = counts.with_columns(
+            label=label_texts(counts["spelt"]), name=label_texts(counts["name"])
+        )
         # Which items there are, and their commonest names, depend on the lines that are kept.
         if roles.conditions or roles.marks or self.options.keys() & {"since", "until", "returns"}:
             surveys = (lines.read_run(first, count)[1] for lines, first, count in self.runs())
@@ -210,7 +212,3 @@ class ParquetLines:
             paths=self.paths,
             remarks=(note, *data.remarks, *notes),
         )
-
-
-def _texts(column: pl.Series) -> pl.Series:
-    return without_nulls(tidy(column)).cast(pl.String)

@@ -7,12 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gainset.mining.frequent import frequent
+from gainset.mining.frequent import SHARE, frequent
 from gainset.mining.low_cost import low_cost
 from gainset.mining.rules import rules
 from gainset.mining.utility import high_utility, top_k
 from gainset.model.amounts import exact, share
-from gainset.model.columns import Column, Format
 from gainset.model.errors import LARGEST_COUNT, InputError
 from gainset.model.messages import Question
 from gainset.model.transactions import Transactions
@@ -27,7 +26,6 @@ _QUESTIONS: dict[str, Callable[..., Itemsets]] = {
     question.__name__: partial(question, max_results=LARGEST_COUNT)
     for question in (high_utility, low_cost, frequent, rules, across_levels, level_by_level)
 } | {"top_k": top_k}
-_SHARE = Column("share", Format.SHARE, "The support, over all transactions.")
 
 
 @dataclass(frozen=True)
@@ -70,8 +68,8 @@ class Job:
             from gainset.spmf.order import in_search_order
 
             result = in_search_order(result, data.item_supports)
-        if _SHARE.name in self.problem.fields.values():
-            result = result.with_cells({_SHARE: result["support"] / len(data)})
+        if SHARE.name in self.problem.fields.values():
+            result = result.with_cells({SHARE: result["support"] / len(data)})
         return replace(result, overall=replace(result.overall, advisor=None))
 
     def write(self, result: Itemsets) -> None:

@@ -65,6 +65,10 @@ def texts_of(column: Column, cells: Cells) -> list[str]:
     return ["" if value is None or value != value else spelling(value) for value in cells.tolist()]
 
 
+def column_texts(table: Table, column: Column) -> list[str]:
+    return texts_of(column, table.cells[table.column(column.name)])
+
+
 def shown_columns(table: Table) -> list[Column]:
     """Items come last, where they can run on."""
     shown = [column for column in table.columns if column.shown]

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator
-from io import BytesIO
 from typing import Any, BinaryIO
 
 import msgspec
@@ -68,7 +67,7 @@ def write_excel(table: Table, stream: BinaryIO) -> None:
     import xlsxwriter
 
     options = {"nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd hh:mm"}
-    packed = BytesIO()  # A failed write to the stream would come back as XlsxWriter's own error.
+    packed = io.BytesIO()  # XlsxWriter would turn a full disk into an error of its own.
     with xlsxwriter.Workbook(packed, options) as book:
         for name, part in {table.noun: table, **table.details}.items():
             _fill_sheet(book.add_worksheet(name), part, book.add_format({"bold": True}))

@@ -237,7 +237,7 @@ class PatternClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # ty
     def to_sql(self, table: str) -> str:
         """One query on this `table`, whose last columns are the classes' probabilities."""
         check_is_fitted(self)
-        return as_query(self, table)
+        return as_query(self, self._term_weights(), table)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, with a format version."""

@@ -5,16 +5,15 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from gainset.learn.patterns.features import Condition
+from gainset.model.arrays import Array
 from gainset.model.catalog import PLAIN_INTEGER
 
 _DATES = (10_000_101, 30_000_000)  # As the model has them: 20240601.
 _TRUTH_SPELLINGS = {"true": ["True", "TRUE", "1"], "false": ["False", "FALSE", "0"]}
 
 
-def as_query(model: Any, table: str) -> str:
+def as_query(model: Any, weights: Array, table: str) -> str:
     """The table's columns, the steps, and last the probability of each class."""
     conditions = list(dict.fromkeys(chain.from_iterable(model.patterns_)))
     values = {
@@ -27,7 +26,6 @@ def as_query(model: Any, table: str) -> str:
         for at, pattern in enumerate(model.patterns_, 1)
     }
     terms |= {f"gainset_unknown_{column}": _either(test, 1, 0) for column, test in unknown.items()}
-    weights = np.vstack([model.coef_.T, *(own.offset for own in model.fallbacks_.values())]).T
     odds = {
         f"gainset_odds_{at}": "exp("
         + " + ".join(

@@ -66,7 +66,8 @@ class _Guess:
 
     def like(self, *kinds: str) -> list[str]:
         """A key's columns may be the date and the customer too."""
-        headers = [header for header in self.grid.headers if header in (*self.free, *self.key)]
+        usable = {*self.free, *self.key}
+        headers = [header for header in self.grid.headers if header in usable]
         return [header for kind in kinds for header in headers_like(kind, headers)]
 
     def gather(self, candidates: list[str], more: Sequence[str]) -> Evidence:

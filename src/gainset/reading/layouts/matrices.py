@@ -1,6 +1,6 @@
 """A column for each item: true or false, or a quantity."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -36,16 +36,15 @@ def item_columns(grid: Grid, options: Mapping[str, Any]) -> list[str]:
         for c in as_labels(options.get(role))
     ]
     sample = grid.sample.drop(pl.selectors.by_name(named))
-    flags = [column.name for column in sample if _is_flag(column)]
+    flags = {column.name for column in sample if _is_flag(column)}
     numeric = [column for column in sample if column.name not in flags and is_numeric(column)]
     amounts = [column for column in numeric if not _is_about_the_row(column, grid)]
-    columns = [h for h in sample.columns if h in flags or h in [column.name for column in amounts]]
+    items = flags | {column.name for column in amounts}
+    columns = [header for header in sample.columns if header in items]
     if options.get("layout") == "matrix":
         return columns
     others = [
-        header
-        for header in sample.columns[1:]
-        if header not in columns and not has_a_meaning(header)
+        header for header in sample.columns[1:] if header not in items and not has_a_meaning(header)
     ]
     if (
         not columns
@@ -58,13 +57,9 @@ def item_columns(grid: Grid, options: Mapping[str, Any]) -> list[str]:
         columns
         if not amounts
         or (np.mean(gaps) >= _FEWEST_GAPS and len(sample) > 1)
-        or (_mostly(flags, columns) and all(gap.any() for gap in gaps))
+        or (2 * len(flags) >= len(columns) and all(gap.any() for gap in gaps))
         else []
     )
-
-
-def _mostly(some: Sequence[str], every: Sequence[str]) -> bool:
-    return 2 * len(some) >= len(every)
 
 
 def _is_flag(column: pl.Series) -> bool:
@@ -133,7 +128,8 @@ def read_matrix(grid: Grid, columns: list[str], options: Mapping[str, Any]) -> T
 
     lines = Lines(grid, roles_of_rows(grid, options, columns, sizes), options)
     lines.notes.insert(0, lines.roles.note(options, f"each of {counted(len(columns), 'column')}"))
-    if unused := [h for h in grid.headers if h not in (*columns, *lines.roles.columns, PART)]:
+    used = {*columns, *lines.roles.columns, PART}
+    if unused := [header for header in grid.headers if header not in used]:
         lines.notes.append(f"Columns that are not items: {some_names(unused)}.")
     # A row with no item is an empty basket, unless it is blank.
     lines.sound &= is_filled | (lines.orders.codes >= 0 if lines.roles.key else not grid.separator)

@@ -17,7 +17,7 @@ from gainset.reading.layouts.grouping import Entries, group
 from gainset.reading.layouts.lines import Lines, side_by_side
 from gainset.reading.layouts.names import commonest_names, shared_codes
 from gainset.reading.layouts.values import costs_and_outcomes, numbers_in, values_of
-from gainset.reading.tables.cells import Coded, labels_of, tidy, without_nulls
+from gainset.reading.tables.cells import Coded, label_texts, labels_of
 from gainset.reading.tables.numbers import is_numeric, refuse_mixed_signs
 from gainset.reading.tables.products import joined_names, level_of
 
@@ -29,9 +29,7 @@ def transactions_of(lines: Lines) -> tuple[Transactions, pl.DataFrame]:
     """And how many lines have each label and name."""
     roles, item = lines.roles, cast(Item, lines.roles.item)
     if item.name and item.name_stands_in:
-        code, name = (
-            without_nulls(tidy(lines.frame[c])).cast(pl.String) for c in (item.column, item.name)
-        )
+        code, name = (label_texts(lines.frame[c]) for c in (item.column, item.name))
         lines.frame = lines.frame.with_columns(code.fill_null(name).alias(item.column))
         lines.notes.append(f"Lines with no {item.column} go by their {item.name}.")
     items, numbers = side_by_side(partial(lines.labels, item.column), partial(numbers_in, lines))

@@ -91,6 +91,10 @@ def without_nulls(labels: pl.Series) -> pl.Series:
     return labels.set(labels.is_in(_NULLS), None) if labels.dtype == pl.String else labels
 
 
+def label_texts(column: pl.Series) -> pl.Series:
+    return without_nulls(tidy(column)).cast(pl.String)
+
+
 def labels_of(column: pl.Series, grid: Grid | None = None, nulls: bool = True) -> Coded:
     """With `nulls`, a word such as NULL is a blank."""
     if not holds_labels(column):

@@ -13,7 +13,7 @@ from gainset.model.arrays import Array
 from gainset.model.errors import InputError
 from gainset.model.messages import Option, Setting
 from gainset.model.transactions import BLANK_TIME
-from gainset.reading.tables.cells import factorize, holds_labels, tidy, without_nulls
+from gainset.reading.tables.cells import factorize, holds_labels, label_texts
 from gainset.reading.tables.grids import Grid
 
 # A zone is ignored: a sale belongs to the day on the shop's own clock.
@@ -77,7 +77,7 @@ def times_of(column: pl.Series, grid: Grid, order: str | None) -> Array:
     if not holds_labels(column):
         raise grid.error(0, column.name, "expected a date in each cell.")
     coded = factorize(column)
-    text = without_nulls(tidy(coded.distinct)).cast(pl.String)
+    text = label_texts(coded.distinct)
     serial = text.cast(pl.Float64, strict=False)
     if (
         "date" in column.name.lower()

@@ -8,7 +8,7 @@ import polars as pl
 from gainset.model.arrays import Array, objects
 from gainset.model.catalog import Catalog, Level
 from gainset.model.errors import InputError
-from gainset.reading.tables.cells import Coded, labels_of, tidy, without_nulls
+from gainset.reading.tables.cells import Coded, label_texts, labels_of
 from gainset.reading.tables.conditions import Condition
 from gainset.reading.tables.grids import Grid
 
@@ -16,7 +16,7 @@ from gainset.reading.tables.grids import Grid
 def joined_names(columns: Sequence[pl.Series]) -> pl.Series:
     if len(columns) == 1:
         return columns[0]
-    texts = [without_nulls(tidy(column)).cast(pl.String) for column in columns]
+    texts = [label_texts(column) for column in columns]
     return (
         pl.select(pl.concat_str(texts, separator=", ", ignore_nulls=True))
         .to_series()

@@ -10,7 +10,7 @@ import numpy as np
 from gainset.model.columns import Column, Format
 from gainset.model.messages import printable
 from gainset.model.tables import Table
-from gainset.writing.display import texts_of
+from gainset.writing.display import column_texts
 
 Chart = Any  # Altair has a class for each way of combining charts.
 Drawn = tuple[Chart, list[str]]  # With what a reader must be told about it.
@@ -40,10 +40,6 @@ def wrapped(text: str, width: int = _LABEL_WIDTH) -> str:
     if len(lines) > _MOST_LABEL_LINES:
         lines[_MOST_LABEL_LINES - 3 : -2] = ["…"]
     return "\n".join(lines)
-
-
-def texts(table: Table, column: Column) -> list[str]:
-    return texts_of(column, table.cells[table.column(column.name)])
 
 
 def row_step(labels: Sequence[str]) -> Any:
@@ -106,11 +102,11 @@ def bars(
     width: int = 340,
 ) -> Chart:
     """Horizontal, with each value written after its bar, as the table spells it."""
-    written = texts(table, value)
+    written = column_texts(table, value)
     for column in beside:
         written = [
             f"{before}  ·  {column.words.lower()}: {text}" if text else before
-            for before, text in zip(written, texts(table, column), strict=True)
+            for before, text in zip(written, column_texts(table, column), strict=True)
         ]
     ticks = ".0%" if value.format is Format.SHARE else ",~r"
     base = chart_from(row=numbered(labels), value=table[value], written=written).encode(

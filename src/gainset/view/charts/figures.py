@@ -23,13 +23,13 @@ from gainset.view.charts.drawing import (
     numbered,
     row_step,
     styled,
-    texts,
     titled,
     wrapped,
 )
 from gainset.view.charts.hierarchy import hierarchy
 from gainset.view.charts.series import history_chart, trends
 from gainset.view.charts.trade_off import trade_off
+from gainset.writing.display import column_texts
 
 
 def chart_of(table: Table, rows: int | None = None, with_title: bool = True) -> Chart:
@@ -82,7 +82,7 @@ def _draw(figure: Figure, table: Table) -> Drawn:
 
 
 def _bars(figure: Bars, table: Table) -> Drawn:
-    sides = zip(*(texts(table, column) for column in figure.labels), strict=True)
+    sides = zip(*(column_texts(table, column) for column in figure.labels), strict=True)
     labels = ["\n→ ".join(map(wrapped, side)) for side in sides]
     notes = [f"{c.words}: {c.meaning}" for c in (*figure.values, *figure.beside)]
     if len(figure.values) == 1:
@@ -102,7 +102,7 @@ def _parts(figure: Parts, table: Table) -> Drawn:
 
 
 def _weights(figure: Weights, table: Table) -> Drawn:
-    labels = list(map(wrapped, texts(table, ITEMS)))
+    labels = list(map(wrapped, column_texts(table, ITEMS)))
     if len(figure.columns) == 1:
         return bars(labels, table, figure.columns[0]), [figure.columns[0].meaning]
     classes = [wrapped(name, 10) for name in figure.classes]

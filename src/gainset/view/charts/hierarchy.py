@@ -14,10 +14,9 @@ from gainset.view.charts.drawing import (
     Drawn,
     chart_from,
     row_step,
-    texts,
     wrapped,
 )
-from gainset.writing.display import branches_of
+from gainset.writing.display import branches_of, column_texts
 
 _INDENT, _LETTER = 16, 7  # In pixels.
 
@@ -25,7 +24,10 @@ _INDENT, _LETTER = 16, 7  # In pixels.
 def hierarchy(figure: Hierarchy, atoms: Table) -> Drawn:
     rows, depths, parents = map(np.array, zip(*branches_of(atoms, figure), strict=True))
     tree, lines = atoms[rows], np.arange(len(rows))
-    labels, y = [wrapped(text, 84) for text in texts(tree, ITEMS)], alt.Y("line:O", axis=None)
+    labels, y = (
+        [wrapped(text, 84) for text in column_texts(tree, ITEMS)],
+        alt.Y("line:O", axis=None),
+    )
     width = (
         int(
             max(_INDENT * depths + [_LETTER * max(map(len, label.split("\n"))) for label in labels])

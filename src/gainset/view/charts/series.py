@@ -9,7 +9,8 @@ from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, PERIOD, PERIOD_UTILITY
 from gainset.model.figures import Trends
 from gainset.model.tables import Table
-from gainset.view.charts.drawing import BLUE, ORANGE, Chart, Drawn, bars, chart_from, texts, wrapped
+from gainset.view.charts.drawing import BLUE, ORANGE, Chart, Drawn, bars, chart_from, wrapped
+from gainset.writing.display import column_texts
 
 _NAMES_A_PANEL = 3
 
@@ -40,7 +41,7 @@ def history_chart(history: Table, width: int) -> Chart:
 def trends(figure: Trends, table: Table) -> Drawn:
     history = table.history
     if not history:
-        return bars(list(map(wrapped, texts(table, ITEMS))), table, figure.value), []
+        return bars(list(map(wrapped, column_texts(table, ITEMS))), table, figure.value), []
     lists, panels = cast(ItemLists, table.cells[ITEMS]), []
     for number, names in zip(
         table[figure.number], lists.spelt(lists.catalog.distinct_names), strict=True

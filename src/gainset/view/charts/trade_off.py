@@ -16,9 +16,9 @@ from gainset.view.charts.drawing import (
     Drawn,
     chart_from,
     row_step,
-    texts,
     wrapped,
 )
+from gainset.writing.display import column_texts
 
 _MOST_POINTS, _MOST_LABELLED_POINTS = 2000, 12
 
@@ -36,7 +36,10 @@ def trade_off(figure: TradeOff, itemsets: Table) -> Drawn:
 
     def points(rows: Any, **more: Any) -> Chart:
         return chart_from(
-            cost=costs[rows], utility=utilities[rows], items=texts(itemsets[rows], ITEMS), **more
+            cost=costs[rows],
+            utility=utilities[rows],
+            items=column_texts(itemsets[rows], ITEMS),
+            **more,
         ).encode(
             x=alt.X("cost:Q", title=figure.cost.heading, scale=from_zero),
             y=alt.Y(
@@ -57,7 +60,9 @@ def trade_off(figure: TradeOff, itemsets: Table) -> Drawn:
         .mark_text(dx=-8, dy=-9, fontWeight="bold", color=INK)
         .encode(text="number:N"),
     ).properties(width=440, height=320)
-    lines = [wrapped(f"{n}.  {text}") for n, text in enumerate(texts(itemsets[named], ITEMS), 1)]
+    lines = [
+        wrapped(f"{n}.  {text}") for n, text in enumerate(column_texts(itemsets[named], ITEMS), 1)
+    ]
     key = chart_from(number=numbers, line=lines).mark_text(
         align="left", x=0, color=INK, lineBreak="\n"
     )

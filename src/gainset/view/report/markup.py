@@ -10,7 +10,7 @@ from gainset.model.columns import PERIOD, PERIOD_UTILITY, SUPPORT, Column, Forma
 from gainset.model.figures import Bars
 from gainset.model.messages import counted, printable
 from gainset.model.tables import Table
-from gainset.writing.display import texts_of
+from gainset.writing.display import column_texts
 
 Naming = Callable[[Table, list[str]], list[str]]  # Makes the markup of each row's escaped name.
 
@@ -35,20 +35,16 @@ def _names_first(table: Table) -> tuple[list[Column], list[Column]]:
     return names, [column for column in shown if column not in names]
 
 
-def _texts(table: Table, column: Column) -> list[str]:
-    return texts_of(column, table.cells[table.column(column.name)])
-
-
 def answer_of(table: Table) -> str:
     """The first row in a sentence; or the title, for a result that is no ranking."""
     if not isinstance(table.figure, Bars) or not len(table) or not table.figure.is_ranking:
         return table.title
     first, names = table[:1], {column.name for column in table.columns}
-    name = " → ".join(_texts(first, column)[0] for column in table.figure.labels)
+    name = " → ".join(column_texts(first, column)[0] for column in table.figure.labels)
     value = table.figure.values[0]
     support = table.column(SUPPORT.name) if SUPPORT.name in names - {value.name} else None
     orders = f", in {counted(int(first[support][0]), 'order')}" if support else ""
-    return f"{name} leads: {value.words.lower()} {_texts(first, value)[0]}{orders}."
+    return f"{name} leads: {value.words.lower()} {column_texts(first, value)[0]}{orders}."
 
 
 def opening(table: Table, level: int) -> str:
@@ -67,7 +63,7 @@ def rows_of(table: Table, naming: Naming | None = None) -> str:
         return ""
     names, others = _names_first(table)
     columns = [*names, *others]
-    texts = [list(map(safe, _texts(table, column))) for column in columns]
+    texts = [list(map(safe, column_texts(table, column))) for column in columns]
     texts[0] = naming(table, texts[0]) if naming else texts[0]
     if isinstance(table.figure, Bars):
         texts[0] = [
@@ -100,9 +96,10 @@ def rows_of(table: Table, naming: Naming | None = None) -> str:
 
 def _bars(values: Array) -> list[str]:
     sizes = np.nan_to_num(np.abs(values.astype(float)), posinf=0)
+    sizes /= sizes.max(initial=TINY)
     return [
         f'<svg class="bar" aria-hidden="true"><rect class="{"loss" if value < 0 else "gain"}" '
-        f'width="{size / max(sizes.max(), TINY):.1%}" height="100%"/></svg>'
+        f'width="{size:.1%}" height="100%"/></svg>'
         for value, size in zip(values.tolist(), sizes.tolist(), strict=True)
     ]
 
@@ -111,7 +108,7 @@ def over_time(history: Table) -> str:
     """Columns that are drawn here, as a page must not wait for the charts' engine."""
     values, (times, amounts) = (
         history[PERIOD_UTILITY],
-        (_texts(history, own) for own in (PERIOD, PERIOD_UTILITY)),
+        (column_texts(history, own) for own in (PERIOD, PERIOD_UTILITY)),
     )
     top, bottom = max(values.max(), TINY), min(values.min(), 0)
     columns = "".join(

@@ -110,10 +110,27 @@ def test_equals_brute_force_on_wide_data(closed):
             (row for row in everything if row[1] > 0), key=lambda r: (-r[1], len(r[0]), r[0])
         )
         assert rows(high_utility(baskets, 1, closed=closed)) == everything
+        assert rows(top_k(baskets, 150, closed=closed)) == everything[:150]
         assert (
             rows(top_k(baskets, 150, closed=closed, max_length=2))
             == [r for r in everything if len(r[0]) <= 2][:150]
         )
+
+
+@pytest.mark.kernels
+def test_equals_brute_force_where_many_rows_end_alike():
+    for seed in range(60):
+        rng = random.Random(seed)
+        values, shares = rng.choice([range(1, 9), range(-6, 9)]), [rng.random() for _ in range(8)]
+        baskets = [
+            {item: rng.choice(values) for item, share in enumerate(shares) if rng.random() < share}
+            | {8: 1}
+            for _ in range(80)
+        ]
+        options = brute.random_options(rng, baskets) | {"closed": seed % 2 == 0}
+        everything = brute.ranked(baskets, **options)
+        for k in (3, 500):
+            assert rows(top_k(baskets, k, **options)) == everything[:k]
 
 
 @pytest.mark.kernels

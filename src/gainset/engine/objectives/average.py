@@ -66,6 +66,9 @@ class Average(NamedTuple):
     def bounds_rows(self) -> bool:
         return True
 
+    def needed_utility(self, bar: AverageBar) -> int:
+        return 0
+
     def may_open(self, bar: AverageBar, branch: Any, length: int) -> bool:
         return length == 0 or _may_clear(bar, branch.bound, length)
 
@@ -110,7 +113,7 @@ class Average(NamedTuple):
         for number in range(len(columns) - 1, -1, -1):
             is_open = first <= number < stop and _may_clear(bar, columns[number].bound, length)
             keep_or_kill(columns, number, is_open, frame)
-        index_occurrences(node, frame.first_row, frame.rows, columns)
+        index_occurrences(node, frame, constraints, scratch)
 
 
 @step

@@ -12,7 +12,7 @@ from gainset.engine.runtime.jit import signed, unsigned
 from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.listing import ANY_LENGTH, Bar, begin_listing, list_next
 from gainset.engine.search.objective import DROP
-from gainset.engine.search.occurrences import index_occurrences
+from gainset.engine.search.occurrences import index_rows
 from gainset.engine.search.structures import DEAD, Arena, Scratch
 from gainset.model.amounts import MAX_TOTAL
 from gainset.model.arrays import Array
@@ -95,6 +95,9 @@ class Cost(NamedTuple):
     def bounds_rows(self) -> bool:
         return False
 
+    def needed_utility(self, bar: CostBar) -> int:
+        return 0
+
     def may_open(self, bar: CostBar, branch: Any, length: int) -> bool:
         return True
 
@@ -162,7 +165,8 @@ class Cost(NamedTuple):
             count = signed(column.stop)
             column.start = column.stop = frame.occurrences
             frame.occurrences += count
-        index_occurrences(node, frame.first_row, frame.rows, columns)
+        # A dead column is dropped under earlier branches too, which can part rows that end alike.
+        index_rows(node, frame, columns)
 
         for number in range(stop - 1, first - 1, -1):
             branch = columns[number]

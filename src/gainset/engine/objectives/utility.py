@@ -49,6 +49,9 @@ class Utility(NamedTuple):
     def bounds_rows(self) -> bool:
         return True
 
+    def needed_utility(self, bar: Bar) -> int:
+        return bar.utility
+
     def may_open(self, bar: Bar, branch: Any, length: int) -> bool:
         return _may_clear(bar, branch.bound, length)
 
@@ -88,7 +91,7 @@ class Utility(NamedTuple):
         _list_children(columns, first, stop, bar, frame)
         if frame.children:
             _advance_rich_children(columns, frame.children, scratch.pairs)
-            index_occurrences(node, frame.first_row, frame.rows, columns)
+            index_occurrences(node, frame, constraints, scratch)
 
 
 @step

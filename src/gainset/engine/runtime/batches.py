@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.engine.runtime.jit import kernel, step, unsigned
+from gainset.engine.runtime.jit import kernel, prefetch, step, unsigned
 from gainset.model.arrays import Array, starts_from
 from gainset.model.ragged import Ragged
 
 UTILITY, SUPPORT, COST = range(3)
 LARGEST_BATCH = 1 << 16
+_ROWS_AHEAD, _ITEMS_A_CACHE_LINE = 12, 16
 
 
 class Batch(NamedTuple):
@@ -64,10 +65,21 @@ def join(parts: list[Batch]) -> Batch:
     return whole
 
 
+@step
+def _look_ahead(starts: Array, items: Array, rows: Array, at: int) -> None:
+    """Ordered rows lie scattered in memory, so ask early for those that come soon."""
+    if at + 2 * _ROWS_AHEAD < len(rows):
+        prefetch(starts, rows[at + 2 * _ROWS_AHEAD])
+        start = starts[rows[at + _ROWS_AHEAD]]
+        prefetch(items, start)
+        prefetch(items, start + _ITEMS_A_CACHE_LINE)
+
+
 @kernel
 def _gather(itemsets: Ragged, rows: Array, out: Array) -> None:
     at = 0
-    for row in rows:
+    for place, row in enumerate(rows):
+        _look_ahead(itemsets.starts, itemsets.flat, rows, place)
         for entry in range(itemsets.starts[row], itemsets.starts[row + 1]):
             out[unsigned(at)] = itemsets.flat[unsigned(entry)]
             at += 1
@@ -110,6 +122,7 @@ def _merge_sort(starts: Array, items: Array, rows: Array, spare: Array) -> None:
 def _order_ties(starts: Array, items: Array, rows: Array, ties_next: Array, spare: Array) -> None:
     first = 0
     for last in range(len(rows)):
+        _look_ahead(starts, items, rows, last)
         if last == len(ties_next) or not ties_next[last]:
             if last > first:
                 _merge_sort(starts, items, rows[first : last + 1], spare)

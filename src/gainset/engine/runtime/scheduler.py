@@ -14,7 +14,8 @@ from gainset.engine.runtime.batches import Batch
 from gainset.model.progress import Budget
 
 TURN = 1_000_000  # Entries visited in one turn: a few milliseconds.
-SECONDS_ALONE = 0.002  # Threads would only slow a shorter search.
+_HURRY = 16  # Turns are so much shorter while another thread waits for a share.
+SECONDS_ALONE = 0.001  # Threads would only slow a shorter search.
 
 
 class Search(Protocol):
@@ -86,7 +87,9 @@ class _Crew:
         try:
             while search := self._take():
                 while not (search.done or self.stopped):
-                    batch = search.advance(self.collector.bar, self.collector.batch_size, TURN)
+                    is_awaited = self.idle or self.budget.threads > len(self.helpers) + 1
+                    work = TURN // _HURRY + 1 if is_awaited else TURN
+                    batch = search.advance(self.collector.bar, self.collector.batch_size, work)
                     with self.changed:
                         self._hand_in(search, batch)
                 with self.changed:

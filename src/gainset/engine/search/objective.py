@@ -43,6 +43,9 @@ class Hooks(Protocol):
     def bounds_rows(self) -> bool:
         """Whether a tally also bounds each column by the positive values beside it."""
 
+    def needed_utility(self, bar: Any) -> int:
+        """No itemset whose values add up to less can count. Zero or less rules out none."""
+
     def may_open(self, bar: Any, branch: Any, length: int) -> bool:
         """Whether a branch is still worth a tally."""
 

@@ -3,10 +3,13 @@
 from typing import Any
 
 from gainset.engine.runtime.jit import prefetch, signed, step, unsigned
-from gainset.engine.search.structures import DEAD, Arena, Scratch
+from gainset.engine.search.constraints import Constraints
+from gainset.engine.search.structures import DEAD, WORD, Arena, Scratch
+from gainset.engine.search.suffixes import index_suffixes
 from gainset.model.arrays import Array
 
-_ROWS_AHEAD, _ENTRIES_A_CACHE_LINE = 8, 5
+_ROWS_AHEAD, _LINES_AHEAD, _ENTRIES_A_CACHE_LINE = 8, 6, 5
+_ROWS_WORTH_MERGING = 8
 
 
 @step
@@ -24,9 +27,22 @@ def keep_or_kill(columns: Array, number: int, is_open: bool, frame: Any) -> None
 
 
 @step
-def index_occurrences(arena: Arena, first_row: int, stop_row: int, columns: Array) -> None:
-    """Dead columns are passed over."""
-    for number in range(first_row, stop_row):
+def index_occurrences(node: Arena, frame: Any, constraints: Constraints, scratch: Scratch) -> None:
+    """List the rows of each column that is not dead."""
+    columns, rows = node.columns[frame.first_column : frame.columns], frame.rows - frame.first_row
+    entries = frame.entries - signed(node.rows[frame.first_row].start)
+    may_merge = len(columns) <= WORD and not constraints.min_customers
+    has_room = frame.rows + rows <= len(node.rows) and frame.entries + entries <= len(node.entries)
+    if may_merge and has_room and rows >= _ROWS_WORTH_MERGING:
+        index_suffixes(node, frame, columns, constraints.closed, scratch)
+    else:
+        index_rows(node, frame, columns)
+
+
+@step
+def index_rows(arena: Arena, frame: Any, columns: Array) -> None:
+    """With no merging."""
+    for number in range(frame.first_row, frame.rows):
         row = arena.rows[number]
         for entry in range(signed(row.start), signed(row.stop)):
             column = columns[arena.entries[unsigned(entry)].column]
@@ -42,9 +58,8 @@ def look_ahead(node: Arena, at: int, stop: int) -> None:
     occurrence = node.occurrences[unsigned(min(at + _ROWS_AHEAD, stop - 1))]
     entry = signed(occurrence.entry)
     prefetch(node.rows, signed(occurrence.row))
-    prefetch(node.entries, entry)
-    prefetch(node.entries, entry + _ENTRIES_A_CACHE_LINE)
-    prefetch(node.entries, entry + 2 * _ENTRIES_A_CACHE_LINE)
+    for line in range(_LINES_AHEAD):
+        prefetch(node.entries, entry + line * _ENTRIES_A_CACHE_LINE)
 
 
 @step

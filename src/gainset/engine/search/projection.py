@@ -2,11 +2,18 @@
 
 from typing import Any
 
-from gainset.engine.runtime.jit import bit_count, lowest_bit, scrambled, signed, step, unsigned
+from gainset.engine.runtime.jit import bit_count, lowest_bit, signed, step, unsigned
 from gainset.engine.runtime.sorting import sort_pairs
 from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.occurrences import look_ahead
 from gainset.engine.search.structures import WORD, Arena, Scratch
+from gainset.engine.search.twins import (
+    NO_ROW,
+    clear_table,
+    place_of,
+    share_passengers,
+    write_entries,
+)
 from gainset.model.arrays import Array
 
 PASSENGER_KEY, FREE_KEY = -1, 2**63 - 1
@@ -70,17 +77,6 @@ def _rename_columns(old: Array, new: Array, scratch: Scratch) -> None:
 
 
 @step
-def _write_entries(entries: Array, at: int, mask: int, offset: int, values: Array) -> int:
-    while mask:
-        column = unsigned(offset + lowest_bit(mask))
-        entry = entries[unsigned(at)]
-        entry.column, entry.value = column, values[column + unsigned(1)]
-        at += 1
-        mask &= mask - 1
-    return at
-
-
-@step
 def _copy_narrow_rows(
     parent: Arena,
     branch: Any,
@@ -93,15 +89,11 @@ def _copy_narrow_rows(
     state: Any,
 ) -> None:
     """With at most 64 columns a row is a bit mask, which sorts it and finds its equals."""
-    entries, values, table = parent.entries, scratch.values, scratch.table
-    size = 4
-    while size < 2 * state.rows and size < (2 << min(branches, _MOST_BITS_TO_SHIFT)):
-        size *= 2
-    for at in range(size):
-        table[at].mask = 0
+    entries, values, rows = parent.entries, scratch.values, arena.rows[frame.first_row :]
+    size = clear_table(scratch, min(state.rows, 1 << min(branches, _MOST_BITS_TO_SHIFT)))
     passenger_bits = (1 << passengers) - 1
     branch_bits = ((2 << (passengers + branches - 1)) - 1) & ~passenger_bits
-    rows, end, needed = frame.rows, frame.entries, constraints.min_length - state.length
+    count, end, needed = 0, frame.entries, constraints.min_length - state.length
 
     for at in range(signed(branch.start), signed(branch.stop)):
         look_ahead(parent, at, signed(branch.stop))
@@ -118,34 +110,27 @@ def _copy_narrow_rows(
         if not mask & branch_bits:
             continue
 
-        key = mask & ~passenger_bits
-        place = scrambled(key) & (size - 1)
-        while table[place].mask != 0 and table[place].mask != key:
-            place = (place + 1) & (size - 1)
-        slot, base = table[place], row.base + entries[occurrence.entry].value
-        if slot.mask == 0 or arena.rows[slot.row].buyer != row.buyer:
-            slot.mask, slot.passengers, slot.row = key, mask & passenger_bits, rows
-            new = arena.rows[rows]
+        place = place_of(scratch, size, mask, ~passenger_bits)
+        twin, base = signed(scratch.table[place]), row.base + entries[occurrence.entry].value
+        if twin == NO_ROW or rows[twin].buyer != row.buyer:
+            scratch.table[place], scratch.masks[count] = count, mask
+            new = rows[count]
             new.start, new.weight, new.base, new.outcome = end, row.weight, base, row.outcome
             new.buyer = row.buyer
-            new.stop = end = _write_entries(arena.entries, end, mask, signed(0), values)
-            rows += 1
+            new.stop = end = write_entries(arena.entries, end, mask, signed(0), values)
+            count += 1
             continue
 
-        twin = arena.rows[slot.row]
-        twin.weight += row.weight
-        twin.base += base
-        twin.outcome += row.outcome
-        first = signed(twin.stop) - bit_count(key)
-        for entry in range(first, signed(twin.stop)):
+        merged = rows[twin]
+        merged.weight += row.weight
+        merged.base += base
+        merged.outcome += row.outcome
+        stop = signed(merged.stop)
+        for entry in range(stop - bit_count(mask & ~passenger_bits), stop):
             target = arena.entries[unsigned(entry)]
             target.value += values[unsigned(signed(target.column) + 1)]
-        if slot.passengers & ~mask:
-            # A merged row keeps the passengers that all its transactions share.
-            slot.passengers &= mask
-            twin.start = first = first - bit_count(slot.passengers)
-            _write_entries(arena.entries, first, slot.passengers, signed(0), values)
-    frame.rows, frame.entries = rows, end
+        share_passengers(arena.entries, rows, twin, mask, ~passenger_bits, scratch)
+    frame.rows, frame.entries = frame.first_row + count, end
 
 
 @step
@@ -185,7 +170,7 @@ def _copy_wide_rows(
             in_use, summary[group] = summary[group], 0
             while in_use:
                 word = group * WORD + lowest_bit(in_use)
-                end = _write_entries(arena.entries, end, words[word], word * WORD, values)
+                end = write_entries(arena.entries, end, words[word], word * WORD, values)
                 words[word] = 0
                 in_use &= in_use - 1
         if branches_on:

@@ -60,6 +60,7 @@ def node_above(root: Root, by_buyer: bool) -> tuple[Arena, Array, int]:
     arena.columns["item"][1:branch] = root.passengers
     whole_target = arena.columns[branch]
     whole_target["bound"], whole_target["start"], whole_target["stop"] = _NO_BOUND, 0, count
+    whole_target["rows"] = 0  # This rules out a glance, which needs sorted rows.
     whole_target["item"] = root.target[-1] if len(root.target) else -1
     arena.columns[0]["child"] = branch
     frame = np.zeros(1, FRAME)

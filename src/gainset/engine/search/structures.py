@@ -61,7 +61,6 @@ TALLY = np.dtype(
     ]
 )
 FREE = np.dtype([("before", "i8"), ("member", "i8"), ("pick", "i8")])
-SLOT = np.dtype([("mask", "i8"), ("passengers", "i8"), ("row", "i8")])
 STATE = np.dtype(
     [
         (name, "i8")
@@ -93,6 +92,7 @@ class Scratch(NamedTuple):
     """Working space for opening one child."""
 
     tallies: Array  # By the parent's column.
+    bounds: Array  # Likewise, for a glance.
     touched: Array  # The columns that have a tally.
     pairs: Array  # For sorting.
     largest: Array  # A row's few largest values.
@@ -100,7 +100,9 @@ class Scratch(NamedTuple):
     values: Array  # One row's values by new column,
     words: Array  # which columns those are, as bits,
     summary: Array  # and which words are in use, as bits.
-    table: Array  # Rows by their columns, for merging.
+    masks: Array  # For merging: each new row's columns as bits,
+    table: Array  # rows by those,
+    places: Array  # and their occurrences.
     free: Array
     members: Array  # The path and the free items, ascending,
     taken: Array  # and which of them the listed itemset holds.

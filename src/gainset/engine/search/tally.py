@@ -14,6 +14,34 @@ _WORK_OF_A_ROW, _WORK_OF_A_CHILD = 4, 32  # In entries visited.
 
 
 @step
+def may_reach(
+    parent: Arena, branch: Any, width: int, least: int, scratch: Scratch, state: Any
+) -> bool:
+    """A glance at the bounds of the child's own branches, which ends at the first to reach `least`.
+
+    It costs half a tally, and on sparse data most children have no such branch.
+    """
+    entries, bounds, utility, highest = parent.entries, scratch.bounds, 0, 0
+    for column in range(state.column, width):
+        bounds[unsigned(column)] = 0
+    for at in range(signed(branch.start), signed(branch.stop)):
+        look_ahead(parent, at, signed(branch.stop))
+        occurrence = parent.occurrences[unsigned(at)]
+        row = parent.rows[occurrence.row]
+        reach = max(row.base + entries[occurrence.entry].value, 0)
+        utility += reach
+        state.work -= signed(row.stop) - signed(occurrence.entry) + _WORK_OF_A_ROW
+        for entry in range(signed(row.stop) - 1, signed(occurrence.entry), -1):
+            column = entries[unsigned(entry)].column
+            reach += max(entries[unsigned(entry)].value, 0)
+            bounds[column] += reach
+            highest = max(highest, bounds[column])
+        if max(utility, highest) >= least:
+            return True
+    return False
+
+
+@step
 def tally_child(
     parent: Arena,
     branch: Any,

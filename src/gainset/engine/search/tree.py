@@ -20,6 +20,7 @@ from gainset.model.progress import Budget
 
 _USUAL_LENGTH = 32  # Of an itemset, for sizing a batch. A batch of longer ones ends sooner.
 _SMALLEST_ARENA = 1 << 14
+_BY_ROW = ("means", "masks", "table", "places")  # Large scratch that no pause needs.
 
 
 class Paused(NamedTuple):
@@ -89,7 +90,7 @@ class TreeSearch:
         )
         scratch = None
         if self.state["phase"] != s.CHOOSE:
-            scratch = self.scratch._replace(table=np.empty(0), means=np.empty(0))
+            scratch = self.scratch._replace(**dict.fromkeys(_BY_ROW, np.empty(0)))
         return Paused(shared, own, self.frames, self.path, self._states, scratch)
 
     @classmethod
@@ -107,7 +108,7 @@ class TreeSearch:
             search.state["touched"] = 0
         else:
             search.scratch = Scratch(*map(np.copy, paused.scratch))._replace(
-                table=search.scratch.table, means=search.scratch.means
+                **{name: getattr(search.scratch, name) for name in _BY_ROW}
             )
         return search
 
@@ -175,6 +176,7 @@ class TreeSearch:
 def _new_scratch(columns: int, rows: int, longest: int) -> Scratch:
     return Scratch(
         tallies=np.zeros(columns, s.TALLY),
+        bounds=np.empty(columns, np.int64),
         touched=np.empty(columns + 1, np.uint32),
         pairs=np.empty(columns + longest, PAIR),
         largest=np.empty(longest, np.int64),
@@ -182,7 +184,9 @@ def _new_scratch(columns: int, rows: int, longest: int) -> Scratch:
         values=np.empty(columns + 1, np.int64),
         words=np.zeros(columns // s.WORD + 1, np.int64),
         summary=np.zeros(columns // s.WORD**2 + 1, np.int64),
-        table=np.empty(4 * rows + 4, s.SLOT),
+        masks=np.empty(2 * rows, np.int64),
+        table=np.empty(4 * rows + 4, np.int32),
+        places=np.empty(4 * rows + 4, np.uint32),
         free=np.empty(longest + 1, s.FREE),
         members=np.empty(longest, np.int32),
         taken=np.empty(longest, np.bool_),

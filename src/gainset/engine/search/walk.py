@@ -8,9 +8,11 @@ from gainset.engine.search.company import keep_company
 from gainset.engine.search.constraints import Constraints, may_grow
 from gainset.engine.search.objective import DROP, Hooks
 from gainset.engine.search.projection import FREE_KEY, PASSENGER_KEY, begin_node, project
-from gainset.engine.search.structures import BUILD, CHOOSE, DONE, GROW, LIST, Arena, Scratch
-from gainset.engine.search.tally import is_shadowed, tally_child
+from gainset.engine.search.structures import BUILD, CHOOSE, DONE, GROW, LIST, WORD, Arena, Scratch
+from gainset.engine.search.tally import is_shadowed, may_reach, tally_child
 from gainset.model.arrays import Array
+
+_COLUMNS_CLEARED_FOR_A_ROW = 1024  # With more, a glance costs more than it saves.
 
 
 @kernel
@@ -67,6 +69,11 @@ def _open(
     frame.next += frame.stride
     branch = columns[state.column]
     if not objective.may_open(bar, branch, state.length):
+        return CHOOSE
+    least, width = objective.needed_utility(bar), frame.columns - frame.first_column
+    is_sparse = WORD < width < _COLUMNS_CLEARED_FOR_A_ROW * branch.rows
+    is_worth_a_glance = is_sparse and least > 0 and state.length < constraints.max_length
+    if is_worth_a_glance and not may_reach(parent, branch, width, least, scratch, state):
         return CHOOSE
     path[state.length] = branch.item
     tally_child(parent, branch, constraints, objective, scratch, state)

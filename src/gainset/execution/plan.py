@@ -40,7 +40,7 @@ class Store(Protocol):
     def search(self, plan: "Plan", collector: Collector, budget: Budget) -> bool:
         """Fill the collector, and say whether the search reached its end."""
 
-    def likely_floor(self, plan: "Plan", k: int) -> int:
+    def likely_floor(self, plan: "Plan", k: int, budget: Budget) -> int:
         """A guess at a little under the k-th utility, or 0."""
 
 
@@ -88,7 +88,7 @@ def _run_from_guesses(plan: Plan, k: int, floor: int, budget: Budget) -> Found:
         early, last = utilities[[len(utilities) // _SCOUT_FACTOR, -1]].tolist()
         guesses = [int(last * (last / early) ** caution) for caution in _CAUTIONS]
     else:
-        guesses = [plan.rows.likely_floor(plan, k)]
+        guesses = [plan.rows.likely_floor(plan, k, budget)]
 
     for guess in sorted({floor, *(guess for guess in guesses if guess > floor)}, reverse=True):
         trial = replace(plan, objective=Utility(guess))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from gainset.engine.search.objective import Objective
 from gainset.engine.search.root import Root
 from gainset.engine.search.seeds import accepted
 from gainset.engine.search.tree import TreeSearch
-from gainset.execution.plan import Answer, Plan
+from gainset.execution.plan import Answer, Plan, run
 from gainset.model.arrays import Array, runs_of
 from gainset.model.progress import Budget
 from gainset.model.ragged import Rows
@@ -28,6 +28,7 @@ _SAMPLED_FROM, _SAMPLE_EVERY = 20_000, 32
 _MOST_PASSES, _WORK_OF_A_TURN = 10, 20_000  # The sample may cost as much as building the root.
 _DENSE = 0.02  # The share of all items that a row holds.
 _STANDARD_ERRORS = 2
+_CLOSED_OVER_PLAIN = 0.5  # The k-th closed itemset is seldom worth less, beside the k-th of all.
 _ENTRIES_A_TASK = 2_000_000
 
 
@@ -72,32 +73,39 @@ class Local:
         search = open_root(root, plan.constraints, plan.objective, collector, budget)
         return scheduler.run(search, collector, budget)
 
-    def likely_floor(self, plan: Plan, k: int) -> int:
-        """Only on many dense rows is a sample both telling and cheap.
-
-        There a floor at the start leaves the root so few items that its rows merge.
-        """
+    def likely_floor(self, plan: Plan, k: int, budget: Budget) -> int:
+        """Only on dense rows does the bar rise so late that a guess pays."""
         rows, item_count = self.part.rows, self.part.item_count
         if plan.screens or not plan.constraints.go_by_counts:
             return 0
-        if rows.size < _SAMPLED_FROM or len(rows.values) < _DENSE * rows.size * item_count:
+        if len(rows.values) < _DENSE * rows.size * item_count:
             return 0
         root = Root.of(self.part, plan.constraints)
-        if len(root.holders) < _SAMPLED_FROM:
+        if len(root.holders) >= _SAMPLED_FROM:
+            return _floor_of_a_sample(root, plan.constraints, k)
+        if not plan.constraints.closed:
             return 0
-        size = len(root.holders) // _SAMPLE_EVERY
-        sample = np.sort(np.random.default_rng(0).choice(root.holders, size, replace=False))
-        constraints, best = plan.constraints.for_sample(_SAMPLE_EVERY), Best(k, Utility())
-        search = open_root(root._replace(holders=sample), constraints, Utility(), best, Budget(1))
-        work = _MOST_PASSES * int(rows.items.lengths[root.holders].sum())
-        while work > 0 and not search.done:
-            best.add(search.advance(best.bar, best.batch_size, scheduler.TURN))
-            work -= scheduler.TURN - search.state["work"] + _WORK_OF_A_TURN
-        found = best.result()
-        if found.size < k:
+        plain = run(replace(plan, constraints=plan.constraints._replace(closed=False)), budget)
+        if plain.batch.size < k:
             return 0
-        margin = _STANDARD_ERRORS / np.sqrt(found.scores[:, SUPPORT].min())
-        return max(int(found.scores[-1, UTILITY] * (1 - margin) * _SAMPLE_EVERY), 0)
+        return int(plain.batch.scores[-1, UTILITY] * _CLOSED_OVER_PLAIN)
+
+
+def _floor_of_a_sample(root: Root, constraints: Constraints, k: int) -> int:
+    """A floor at the start leaves the root so few items that its rows merge."""
+    size = len(root.holders) // _SAMPLE_EVERY
+    sample = np.sort(np.random.default_rng(0).choice(root.holders, size, replace=False))
+    constraints, best = constraints.for_sample(_SAMPLE_EVERY), Best(k, Utility())
+    search = open_root(root._replace(holders=sample), constraints, Utility(), best, Budget(1))
+    work = _MOST_PASSES * int(root.part.rows.items.lengths[root.holders].sum())
+    while work > 0 and not search.done:
+        best.add(search.advance(best.bar, best.batch_size, scheduler.TURN))
+        work -= scheduler.TURN - search.state["work"] + _WORK_OF_A_TURN
+    found = best.result()
+    if found.size < k:
+        return 0
+    margin = _STANDARD_ERRORS / np.sqrt(found.scores[:, SUPPORT].min())
+    return max(int(found.scores[-1, UTILITY] * (1 - margin) * _SAMPLE_EVERY), 0)
 
 
 def open_root(

@@ -73,7 +73,7 @@ def _rename_columns(old: Array, new: Array, scratch: Scratch) -> None:
         column = scratch.pairs[number].index
         scratch.tallies[column].renamed = number
         new[number].item = old[column].item
-        new[number].bound = new[number].stop = 0
+        new[number].bound = new[number].holders = new[number].stop = 0
 
 
 @step

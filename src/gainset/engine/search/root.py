@@ -56,7 +56,7 @@ def node_above(root: Root, by_buyer: bool) -> tuple[Arena, Array, int]:
     ):
         if by_row is not None:
             arena.rows[name] = by_row[root.holders]
-    arena.columns["bound"][:width] = 0
+    arena.columns[["bound", "holders"]][:width] = 0
     arena.columns["item"][1:branch] = root.passengers
     whole_target = arena.columns[branch]
     whole_target["bound"], whole_target["start"], whole_target["stop"] = _NO_BOUND, 0, count

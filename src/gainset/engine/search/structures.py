@@ -30,6 +30,7 @@ OCCURRENCE = np.dtype([("row", "u4"), ("entry", "u4")])
 COLUMN = np.dtype(
     [
         ("bound", "i8"),  # No itemset under this branch is worth more.
+        ("holders", "i8"),  # For closed itemsets: its rows as bits, or 0 if they are too many.
         ("item", "i4"),
         ("start", "u4"),  # Its occurrences.
         ("stop", "u4"),

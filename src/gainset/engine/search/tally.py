@@ -92,13 +92,3 @@ def tally_child(
     state.touched, state.scanned = touched, scanned
     state.rows = signed(branch.stop) - signed(branch.start)
     state.work -= scanned + _WORK_OF_A_ROW * state.rows + _WORK_OF_A_CHILD
-
-
-@step
-def is_shadowed(scratch: Scratch, state: Any) -> bool:
-    """Whether an item that may not join is in every row, so that nothing below is closed."""
-    for at in range(state.touched):
-        column = scratch.touched[at]
-        if column < state.column and scratch.tallies[column].support == state.support:
-            return True
-    return False

@@ -4,12 +4,23 @@ from typing import Any
 
 from gainset.engine.runtime.batches import Batch
 from gainset.engine.runtime.jit import kernel, step
+from gainset.engine.search.closure import (
+    absorb_free_items,
+    is_shadowed,
+    is_shadowed_by_bits,
+    mark_holders,
+)
 from gainset.engine.search.company import keep_company
 from gainset.engine.search.constraints import Constraints, may_grow
 from gainset.engine.search.objective import DROP, Hooks
-from gainset.engine.search.projection import FREE_KEY, PASSENGER_KEY, begin_node, project
+from gainset.engine.search.projection import (
+    FREE_KEY,
+    PASSENGER_KEY,
+    begin_node,
+    project,
+)
 from gainset.engine.search.structures import BUILD, CHOOSE, DONE, GROW, LIST, WORD, Arena, Scratch
-from gainset.engine.search.tally import is_shadowed, may_reach, tally_child
+from gainset.engine.search.tally import may_reach, tally_child
 from gainset.model.arrays import Array
 
 _COLUMNS_CLEARED_FOR_A_ROW = 1024  # With more, a glance costs more than it saves.
@@ -43,7 +54,9 @@ def walk(
         frame = frames[state.depth]
         parent = own if state.depth else shared
         if state.phase == BUILD:
-            state.phase = _build(parent, own, frames, constraints, objective, bar, scratch, state)
+            state.phase = _build(
+                parent, own, frames, path, constraints, objective, bar, scratch, state
+            )
         elif frame.next < frame.children:
             state.phase = _open(parent, frame, path, constraints, objective, bar, scratch, state)
         elif state.depth:
@@ -69,6 +82,8 @@ def _open(
     frame.next += frame.stride
     branch = columns[state.column]
     if not objective.may_open(bar, branch, state.length):
+        return CHOOSE
+    if constraints.closed and is_shadowed_by_bits(columns, state.column):
         return CHOOSE
     least, width = objective.needed_utility(bar), frame.columns - frame.first_column
     is_sparse = WORD < width < _COLUMNS_CLEARED_FOR_A_ROW * branch.rows
@@ -128,6 +143,7 @@ def _build(
     parent: Arena,
     own: Arena,
     frames: Array,
+    path: Array,
     constraints: Constraints,
     objective: Hooks,
     bar: Any,
@@ -147,6 +163,9 @@ def _build(
         return GROW
 
     project(parent, own, frames, passengers, branches, constraints, scratch, state)
+    if constraints.closed:
+        absorb_free_items(own, frame, passengers + branches, path, scratch)
+        mark_holders(own, frame)
     frame.children, frame.next, frame.stride = 0, 0, 1
     objective.choose_children(
         own, frame, passengers, passengers + branches, constraints, bar, scratch

@@ -77,7 +77,7 @@ class Cluster:
     def _submit(self, bucket: Future, function: Callable[..., Any], *arguments: Any) -> Future:
         return self.session.submit(_on_part, bucket, self.item_count, function, *arguments)
 
-    def likely_floor(self, plan: Plan, k: int) -> int:
+    def likely_floor(self, plan: Plan, k: int, budget: Budget) -> int:
         return 0  # The seeds give a floor that is sure.
 
     def search(self, plan: Plan, collector: Collector, budget: Budget) -> bool:

@@ -107,8 +107,8 @@ def _parse(text: bytes, source: str) -> tuple[parsing.Parsed, Array]:
     buffer = np.frombuffer(text, np.uint8)
     chunks = [buffer[start:stop] for start, stop in pairwise([0, *cuts, len(text)])]
     with ThreadPoolExecutor(threads) as pool:
-        spread = pool.map if parts > 1 else map
-        results = list(spread(parsing.parse_lines, chunks))
+        others = pool.map(parsing.parse_lines, chunks[1:])
+        results = [parsing.parse_lines(chunks[0]), *others]
         for offset, (_, fault, at) in zip([0, *cuts], results, strict=True):
             if fault:
                 raise InputError(
@@ -120,6 +120,7 @@ def _parse(text: bytes, source: str) -> tuple[parsing.Parsed, Array]:
             for name in parsing.Parsed._fields
         }
         ids = fields.pop("items")
+        spread = pool.map if len(text) > _BYTES_A_THREAD * 4 else map
         joined = spread(np.concatenate, fields.values())
         labels, items = number_ids(ids)
         return parsing.Parsed(items=items, **dict(zip(fields, joined, strict=True))), labels

@@ -137,8 +137,11 @@ def _unpacked(stream: Any, name: str) -> bytes:
     content, head = io.BytesIO(), b""
     try:
         while block := stream.read(_BLOCK_BYTES):
-            head = head or block[:_HEAD_BYTES]
-            _refuse_size(content.tell() + content.write(block), name)
+            if head:
+                content.write(block)
+            else:  # Most files are one block, and this does not copy it.
+                content, head = io.BytesIO(block), block[:_HEAD_BYTES]
+            _refuse_size(content.seek(0, os.SEEK_END), name)
             if _DATABASE.match(head):
                 raise InputError(
                     f"{name} is a database. Choose its lines with ", Option("sql"), "."

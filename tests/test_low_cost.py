@@ -1,4 +1,5 @@
 import math
+import random
 import re
 from fractions import Fraction
 
@@ -82,6 +83,16 @@ def test_low_cost_equals_brute_force():
 def test_low_cost_equals_brute_force_when_split_and_sifted_often(short_turns, monkeypatch):
     monkeypatch.setattr("gainset.engine.search.collectors.SPARE_ROWS", 0)
     check_against_brute_force(25, threads=3)
+
+
+def test_the_best_k_are_found_among_the_ties_of_a_giant_basket():
+    rng = random.Random(0)
+    baskets = [dict.fromkeys(rng.sample(range(100), 60), 1) for _ in range(6)]
+    found = low_cost(cost_data(baskets, range(6)), k=20, time_limit=60)
+    short = brute.low_cost(baskets, range(6), max_length=2)
+    assert short[19][1] == 5
+    assert found.complete
+    assert rows(found) == floats(short[:20])
 
 
 def test_the_documented_example_has_15_rows(cli, file, tmp_path):

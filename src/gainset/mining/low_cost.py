@@ -1,7 +1,6 @@
 """Itemsets with a high average outcome at a low average cost (LCIM)."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -13,13 +12,10 @@ from gainset.engine.objectives.cost import Cost
 from gainset.engine.objectives.frontier import Frontier
 from gainset.engine.rows.postings import Part
 from gainset.engine.runtime.batches import Batch
-from gainset.engine.runtime.scheduler import Collector
-from gainset.engine.search.collectors import Best, Everything
-from gainset.engine.search.objective import Objective
-from gainset.execution.plan import Found, Plan, run
+from gainset.execution.plan import Found, run
 from gainset.mining.datasets import budget_of, opened
 from gainset.mining.losses import negated
-from gainset.mining.planning import plan_for
+from gainset.mining.planning import collector_for, plan_for
 from gainset.mining.ranking import OUT_OF_TIME, cut_at
 from gainset.model.amounts import MAX_TOTAL, exact
 from gainset.model.arrays import Array
@@ -29,7 +25,6 @@ from gainset.model.errors import InputError, check_choice, whole_number
 from gainset.model.figures import TradeOff
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Message, Option, Text
-from gainset.model.progress import Budget
 from gainset.model.query import Query
 from gainset.model.tables import Cells
 from gainset.model.transactions import Transactions
@@ -96,15 +91,11 @@ def low_cost(
     k = None if k is None else whole_number(k, Option("k"))
     data = _cost_data(data)
     objective = _objective(data, min_utility, max_cost, by == "ratio", bool(frontier))
-    collector: Callable[[Objective], Collector] = partial(Everything, limit)
-    if frontier:
-        collector = partial(Frontier, limit)
-    elif k:
-        collector = partial(Best, k + 1)
+    collector = partial(Frontier, limit) if frontier else collector_for(query, k, limit)
     with opened(data, client=client) as dataset:
         rows = dataset.rows.changed(_as_costs, data.outcomes)
         plan, budget = plan_for(dataset, query, collector, objective, rows), budget_of(query)
-        found = _deepening(plan, limit, budget) if frontier else run(plan, budget)
+        found = run(plan, budget)
 
     title = f"Top {k:,} of the" if k else "The"
     title += f" {'frontier' if frontier else 'low-cost itemsets'} by {_MERITS[by]}"
@@ -120,21 +111,6 @@ def low_cost(
         overall=cut_at(k or found.batch.size, found, objective),
         figure=TradeOff(AVERAGE_COST, AVERAGE_UTILITY),
     )
-
-
-def _deepening(plan: Plan, limit: int, budget: Budget) -> Found:
-    """The frontier of short itemsets is quickly found, and rules out most long ones."""
-    length, longest = (
-        max(plan.constraints.min_length, len(plan.constraints.target)),
-        plan.constraints.max_length,
-    )
-    while True:
-        found = run(replace(plan, constraints=plan.constraints._replace(max_length=length)), budget)
-        if length == longest or found.full or not found.finished:
-            return found
-        is_settled = length > found.batch.itemsets.lengths.max(initial=0) + 1
-        length = longest if is_settled else length + 1
-        plan = replace(plan, collector=partial(Frontier, limit, known=found.batch))
 
 
 def _cost_data(source: Source) -> Transactions:

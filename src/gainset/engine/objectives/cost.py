@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainset.engine.objectives.cost_bounds import SLACK, CostBar, is_promising
+from gainset.engine.objectives.cost_bounds import SLACK, CostBar, is_promising, may_pass, ties_with
 from gainset.engine.runtime.batches import COST, SUPPORT, UTILITY, Batch, empty_batch
 from gainset.engine.runtime.jit import signed, unsigned
 from gainset.engine.search.constraints import Constraints
@@ -129,9 +129,7 @@ class Cost(NamedTuple):
         average = state.outcome / state.support
         if average < bar.average - abs(bar.average) * SLACK:
             return False
-        # The products may wrap around, but fractions with equal floats cannot differ by that much.
-        ties = state.outcome * bar.support == bar.outcome * state.support
-        if bar.support and ties and average == bar.outcome / bar.support:
+        if ties_with(bar, state.outcome, state.support):
             longest = min(longest, bar.length)
         if bar.per_cost:
             dearest = min(state.outcome / bar.per_cost * (1 + SLACK), float(MAX_TOTAL))
@@ -168,9 +166,11 @@ class Cost(NamedTuple):
         # A dead column is dropped under earlier branches too, which can part rows that end alike.
         index_rows(node, frame, columns)
 
-        for number in range(stop - 1, first - 1, -1):
+        is_too_long_to_tie = bar.support > 0 and frame.length >= bar.length
+        for number in range(first, stop):  # The rarest first: they raise the bar the soonest.
             branch = columns[number]
-            if is_promising(
+            is_beaten = is_too_long_to_tie and not may_pass(node, branch, bar)
+            if not is_beaten and is_promising(
                 node, branch, constraints.min_support, self.max_cost, bar, scratch.means
             ):
                 columns[frame.children].child = number

@@ -15,7 +15,7 @@ from gainset.model.arrays import Array
 
 _MEAN, _WEIGHT = range(2)
 _HALVINGS = 8
-_MIXES = (0.5, 2.0)
+_SPAN = 3  # The points on each side of a corner that give the frontier's slope there.
 _EXACTLY_WHOLE = 2.0**22  # Times any support, it is still exact.
 SLACK = 1e-9  # Far above float error, so that rounding can keep a branch but never lose one.
 
@@ -35,34 +35,33 @@ class CostBar(NamedTuple):
 
 
 @step
-def _may_average_at_most_zero(means: Array, count: int, least_weight: int) -> bool:
-    """Whether rows that weigh enough can have a mean of zero or less.
+def _lowest_mean(means: Array, count: int, least_weight: int, limit: float) -> float:
+    """No rows that weigh enough have a lower mean. Once that is seen to be under `limit`, -inf.
 
     For any level, the rows under it, topped up to the weight at that level, bound the lowest sum.
-    Halving finds the level at which this bound is tight, and mostly decides long before.
+    Halving finds the level at which this bound is tight.
     """
-    low = high = size = 0.0
+    low, high = math.inf, -math.inf
     for row in range(count):
-        high = max(high, means[_MEAN, row])
-        size += abs(means[_MEAN, row]) * means[_WEIGHT, row]
-    level = 0.0
-    for _ in range(_HALVINGS):
+        low, high = min(low, means[_MEAN, row]), max(high, means[_MEAN, row])
+    bound, error = low, SLACK * max(abs(low), abs(high))
+    for halving in range(_HALVINGS):
+        level = (low + high) / 2 if halving else high
         weight = total = 0.0
         for row in range(count):
             under = means[_WEIGHT, row] * (means[_MEAN, row] <= level)
             weight += under
             total += under * means[_MEAN, row]
-        if weight >= least_weight and total <= 0:
-            return True
-        if total + level * (least_weight - weight) > SLACK * size:
-            return False
+        if weight >= least_weight and total <= limit * weight:
+            return -math.inf
+        lowest = total + level * (least_weight - weight) - error * weight
+        bound = max(bound, lowest / least_weight)
         low, high = (level, high) if weight < least_weight else (low, level)
-        level = (low + high) / 2
-    return True
+    return bound
 
 
 @step
-def _may_reach(
+def _lowest_excess(
     node: Arena,
     branch: Any,
     min_support: int,
@@ -70,20 +69,17 @@ def _may_reach(
     per_outcome: float,
     limit: float,
     means: Array,
-) -> bool:
-    """Whether enough rows can average at most `limit`, in cost less outcome at these rates."""
-    count, total = signed(branch.stop) - signed(branch.start), 0.0
+) -> float:
+    """A bound on the average cost less outcome, at these rates, of anything under the branch."""
+    count = signed(branch.stop) - signed(branch.start)
     for at in range(count):
         occurrence = node.occurrences[branch.start + at]
         row = node.rows[occurrence.row]
         cost = -(row.base + node.entries[occurrence.entry].value)
-        excess = per_cost * cost * (1 - SLACK) - per_outcome * (
-            row.outcome + abs(row.outcome) * SLACK
-        )
-        excess -= (limit + abs(limit) * SLACK) * row.weight
+        outcome = row.outcome + abs(row.outcome) * SLACK
+        excess = per_cost * cost * (1 - SLACK) - per_outcome * outcome
         means[_MEAN, at], means[_WEIGHT, at] = excess / row.weight, row.weight
-        total += excess
-    return total <= 0 or _may_average_at_most_zero(means, count, min_support)
+    return _lowest_mean(means, count, min_support, limit)
 
 
 @step
@@ -97,60 +93,79 @@ def is_promising(
         (bar.per_cost, 1.0, 0.0 if bar.per_cost else math.inf),
     )
     for per_cost, per_outcome, limit in tests:
-        if limit < math.inf and not _may_reach(
-            node, branch, min_support, per_cost, per_outcome, limit, means
-        ):
+        if limit == math.inf:
+            continue
+        lowest = _lowest_excess(node, branch, min_support, per_cost, per_outcome, limit, means)
+        if lowest > limit + abs(limit) * SLACK:
             return False
     return not len(bar.costs) or _may_join_frontier(node, branch, min_support, bar, means)
+
+
+@step
+def ties_with(bar: CostBar, outcome: int, support: int) -> bool:
+    """The products may wrap around, but fractions with equal floats cannot differ by that much."""
+    is_near = bar.support > 0 and outcome / support == bar.outcome / bar.support
+    return is_near and outcome * bar.support == bar.outcome * support
+
+
+@step
+def may_pass(node: Arena, branch: Any, bar: CostBar) -> bool:
+    """Whether any row is better than the bar. If none is, only a short itemset can count."""
+    for at in range(signed(branch.start), signed(branch.stop)):
+        row = node.rows[node.occurrences[at].row]
+        is_worse = row.outcome / row.weight < bar.average - abs(bar.average) * SLACK
+        if not (is_worse or ties_with(bar, row.outcome, row.weight)):
+            return True
+    return False
 
 
 @step
 def _may_join_frontier(
     node: Arena, branch: Any, min_support: int, bar: CostBar, means: Array
 ) -> bool:
-    """An itemset whose outcome is above that of one point must cost no more than the next."""
-    best = cheapest = math.inf
-    for at in range(signed(branch.start), signed(branch.stop)):
-        occurrence = node.occurrences[at]
-        row = node.rows[occurrence.row]
-        best = min(best, -row.outcome / row.weight)
-        cheapest = min(cheapest, -(row.base + node.entries[occurrence.entry].value) / row.weight)
-    for point in range(len(bar.costs) + 1):
-        is_last = point == len(bar.costs)
-        if point and _is_below(-best, bar.outcomes[point - 1], is_last):
+    """An itemset whose outcome is above that of one point must cost no more than the next.
+
+    The same rows must be both cheap enough and good enough, so any mix of the two bounds holds.
+    Each mix is a line that rules out all such corners beyond it.
+    """
+    outcomes, costs, last = bar.outcomes, bar.costs, len(bar.costs) - 1
+    cheapest = _lowest_excess(node, branch, min_support, 1.0, 0.0, costs[0], means)
+    if cheapest <= costs[0] * (1 + SLACK):
+        return True
+    best = -_lowest_excess(node, branch, min_support, 0.0, 1.0, -math.inf, means)
+    if not (_is_below(best, outcomes[last]) or _at_most_equals(node, branch, outcomes[last])):
+        return True
+    rate, lowest = 0.0, cheapest
+    for point in range(1, last + 1):
+        outcome, cost = outcomes[point - 1], costs[point]
+        if _is_below(best, outcome):
             return False
-        if not is_last and cheapest > bar.costs[point] * (1 + SLACK):
+        if _is_below(cost, cheapest) or _is_beyond(cost, rate * outcome, lowest):
             continue
-        if point and not _may_reach(
-            node, branch, min_support, 0.0, 1.0, -bar.outcomes[point - 1], means
-        ):
-            return False
-        if is_last or _may_reach_corner(node, branch, min_support, bar, point, means):
+        before, after = max(point - _SPAN, 0), min(point + _SPAN - 1, last)
+        rise = outcomes[after] - outcomes[before]
+        rate = (costs[after] - costs[before]) / rise if rise > 0 else 0.0
+        lowest = _lowest_excess(node, branch, min_support, 1.0, rate, cost - rate * outcome, means)
+        if not _is_beyond(cost, rate * outcome, lowest):
             return True
     return False
 
 
 @step
-def _is_below(outcome: float, point: float, is_last: bool) -> bool:
-    """To equal the best outcome is not to pass it. Such whole numbers are exact as floats."""
-    is_exact = (
-        is_last and outcome == point and abs(point) < _EXACTLY_WHOLE and point == math.floor(point)
-    )
-    return is_exact or outcome < point - abs(point) * SLACK
+def _is_below(one: float, other: float) -> bool:
+    return one < other - abs(other) * SLACK
 
 
 @step
-def _may_reach_corner(
-    node: Arena, branch: Any, min_support: int, bar: CostBar, point: int, means: Array
-) -> bool:
-    """The same rows must be both cheap enough and good enough, so any mix of the tests holds."""
-    cost = bar.costs[point]
-    if not _may_reach(node, branch, min_support, 1.0, 0.0, cost, means):
-        return False
-    if point == 0 or bar.outcomes[point - 1] <= 0:
-        return True
-    for share in _MIXES:
-        rate = share * cost / bar.outcomes[point - 1]
-        if not _may_reach(node, branch, min_support, 1.0, rate, cost * (1 - share), means):
+def _is_beyond(cost: float, worth: float, lowest: float) -> bool:
+    return cost - worth + (cost + abs(worth)) * SLACK < lowest
+
+
+@step
+def _at_most_equals(node: Arena, branch: Any, outcome: float) -> bool:
+    """To equal the best outcome is not to pass it. Small whole numbers are exact as floats."""
+    for at in range(signed(branch.start), signed(branch.stop)):
+        row = node.rows[node.occurrences[at].row]
+        if row.outcome / row.weight > outcome:
             return False
-    return True
+    return abs(outcome) < _EXACTLY_WHOLE and outcome == math.floor(outcome)

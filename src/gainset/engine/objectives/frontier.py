@@ -12,13 +12,11 @@ _SMALLEST_BATCH = 256
 class Frontier:
     """A collector. It sifts what it has gathered whenever that has doubled."""
 
-    def __init__(self, limit: int, ranking: Ranking, known: Batch | None = None) -> None:
-        """`known` itemsets qualify, and set the bar from the start."""
+    def __init__(self, limit: int, ranking: Ranking) -> None:
         self.limit, self.ranking = limit, ranking
         self.bar = ranking.first_bar()
         self.count, self.full, self.batch_size = 0, False, _SMALLEST_BATCH
-        self._parts = [ranking.no_itemsets() if known is None else known]
-        self.gathered()
+        self._parts = [ranking.no_itemsets()]
 
     def add(self, batch: Batch) -> None:
         self._parts.append(batch)
@@ -26,7 +24,7 @@ class Frontier:
             self.gathered()
 
     def gathered(self) -> Batch:
-        kept = _distinct(_unbeaten(join(self._parts)))
+        kept = _unbeaten(join(self._parts))
         self._parts, self.count = [kept], kept.size
         averages = np.unique(kept.scores[:, [UTILITY, COST]] / kept.scores[:, [SUPPORT]], axis=0)
         if len(averages):
@@ -40,12 +38,6 @@ class Frontier:
     def result(self) -> Batch:
         found = self.gathered().head(self.limit)
         return found.take(self.ranking.order(found))
-
-
-def _distinct(found: Batch) -> Batch:
-    """A search finds the known itemsets again."""
-    rows = {itemset: row for row, itemset in enumerate(found.itemsets.tolist())}
-    return found.take(np.array(list(rows.values()), np.int64))
 
 
 def _unbeaten(found: Batch) -> Batch:

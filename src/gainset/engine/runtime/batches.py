@@ -10,6 +10,7 @@ from gainset.model.ragged import Ragged
 
 UTILITY, SUPPORT, COST = range(3)
 LARGEST_BATCH = 1 << 16
+_RANKED = np.dtype([("row", "u4"), ("common", "i4")])  # And how far it equals the one before.
 _ROWS_AHEAD, _ITEMS_A_CACHE_LINE = 12, 16
 
 
@@ -41,7 +42,8 @@ class Batch(NamedTuple):
         """Row numbers by higher merit, then fewer items, then lower items."""
         rows = np.argsort(merit)[::-1].copy()
         ranked = merit[rows]
-        _order_ties(*self.itemsets, rows, ranked[1:] == ranked[:-1], np.empty_like(rows))
+        ties_next = ranked[1:] == ranked[:-1]
+        _order_ties(*self.itemsets, rows, ties_next, np.empty((2, len(rows)), _RANKED))
         return rows
 
 
@@ -86,36 +88,52 @@ def _gather(itemsets: Ragged, rows: Array, out: Array) -> None:
 
 
 @step
-def _precedes(starts: Array, items: Array, one: int, other: int) -> bool:
-    length, other_length = starts[one + 1] - starts[one], starts[other + 1] - starts[other]
+def _compare(starts: Array, items: Array, one: int, other: int, common: int) -> tuple[bool, int]:
+    """Whether one row comes first, and how far they are equal. The length is the first place."""
+    start, other_start = starts[one], starts[other]
+    length, other_length = starts[one + 1] - start, starts[other + 1] - other_start
     if length != other_length:
-        return bool(length < other_length)
-    for offset in range(length):
-        item, other_item = items[starts[one] + offset], items[starts[other] + offset]
+        return bool(length < other_length), 0
+    for offset in range(max(common - 1, 0), length):
+        item, other_item = items[unsigned(start + offset)], items[unsigned(other_start + offset)]
         if item != other_item:
-            return bool(item < other_item)
-    return False
+            return bool(item < other_item), offset + 1
+    return True, length + 1
+
+
+@step
+def _merge(starts: Array, items: Array, runs: Array, middle: int, out: Array) -> None:
+    """Of the two next rows, the one that has more in common with the last comes first.
+
+    So no place is compared twice, though giant baskets give ties that differ only far along.
+    """
+    left, right = 0, middle
+    for at in range(len(runs)):
+        takes_left = right == len(runs)
+        if left < middle and not takes_left:
+            one, other = runs[left], runs[right]
+            takes_left = one.common > other.common
+            if one.common == other.common:
+                takes_left, common = _compare(starts, items, one.row, other.row, one.common)
+                runs[right if takes_left else left].common = common
+        taken = runs[left if takes_left else right]
+        out[at].row, out[at].common = taken.row, taken.common
+        left, right = left + takes_left, right + (not takes_left)
 
 
 @step
 def _merge_sort(starts: Array, items: Array, rows: Array, spare: Array) -> None:
-    count, width = len(rows), 1
+    count, width, side = len(rows), 1, 0
+    for at in range(count):
+        spare[side, at].row, spare[side, at].common = rows[at], 0
     while width < count:
-        for low in range(0, count - width, 2 * width):
-            middle, high = low + width, min(low + 2 * width, count)
-            left, right = low, middle
-            for at in range(low, high):
-                if left == middle or (
-                    right < high and _precedes(starts, items, rows[right], rows[left])
-                ):
-                    spare[at] = rows[right]
-                    right += 1
-                else:
-                    spare[at] = rows[left]
-                    left += 1
-            for at in range(low, high):
-                rows[at] = spare[at]
-        width *= 2
+        for low in range(0, count, 2 * width):
+            high = min(low + 2 * width, count)
+            runs, out = spare[side][low:high], spare[1 - side][low:high]
+            _merge(starts, items, runs, min(width, high - low), out)
+        width, side = 2 * width, 1 - side
+    for at in range(count):
+        rows[at] = spare[side, at].row
 
 
 @kernel

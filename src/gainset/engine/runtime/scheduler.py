@@ -14,7 +14,7 @@ from gainset.engine.runtime.batches import Batch
 from gainset.model.progress import Budget
 
 TURN = 1_000_000  # Entries visited in one turn: a few milliseconds.
-_HURRY = 16  # Turns are so much shorter while another thread waits for a share.
+_FIRST_TURN = 16  # It is so many times shorter, as another thread may be waiting for a share.
 SECONDS_ALONE = 0.001  # Threads would only slow a shorter search.
 
 
@@ -86,10 +86,10 @@ class _Crew:
     def work(self) -> None:
         try:
             while search := self._take():
+                work = TURN // _FIRST_TURN + 1
                 while not (search.done or self.stopped):
-                    is_awaited = self.idle or self.budget.threads > len(self.helpers) + 1
-                    work = TURN // _HURRY + 1 if is_awaited else TURN
                     batch = search.advance(self.collector.bar, self.collector.batch_size, work)
+                    work = min(2 * work, TURN)
                     with self.changed:
                         self._hand_in(search, batch)
                 with self.changed:

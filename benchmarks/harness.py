@@ -69,6 +69,7 @@ class Run:
     output: str
     stopped: bool
     own: float = 0  # The time that a peer reports for itself.
+    status: int = 0
 
     def mark(self, seconds: float) -> str:
         return f"{seconds:.2f}{' (stopped)' * self.stopped}"
@@ -78,8 +79,8 @@ class Run:
 _MEASURE = """
 import os, subprocess, sys, time
 start = time.perf_counter()
-usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2]
-print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss / 1024}")
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
+print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss / 1024} {status >> 8 or status}")
 """
 
 
@@ -94,8 +95,8 @@ def process(*command: object, cap: float = CAP) -> Run:
         timer.cancel()
     if child.returncode:
         return Run(cap, float("nan"), output, True, cap)
-    seconds, megabytes = output.split()[-2:]
-    return Run(float(seconds), float(megabytes), output, False)
+    seconds, megabytes, status = output.split()[-3:]
+    return Run(float(seconds), float(megabytes), output, False, status=int(status))
 
 
 def spmf(

@@ -2,9 +2,11 @@
 
 import os
 import random
+import select
 import signal
 import subprocess
 import sys
+import threading
 import tomllib
 import zipfile
 from io import BytesIO
@@ -141,6 +143,23 @@ def test_an_index_with_a_stray_array_opens(tmp_path):
     assert list(gainset.PatternIndex.load(path).query(3)) == expected != []
 
 
-def test_a_long_search_says_what_would_shorten_it(cli, shop, monkeypatch):
+def test_a_long_search_says_what_would_shorten_it(cli, shop, file, monkeypatch):
     monkeypatch.setattr("gainset.cli.terminal._SECONDS_BEFORE_ADVICE", -1)
-    assert cli("top", shop).err.count("A lower --max-length") == 1
+    assert cli("top", shop).err.count("a lower --max-length or a higher --min-support") == 1
+    advice = cli("run", "EFIM", file("1 2:8:5 3"), "out.txt", 1).err
+    assert "give a higher threshold." in advice
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
+def test_slow_reading_shows_a_bar_on_a_terminal():
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "gainset", "top", "-"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": terminal}
+    with subprocess.Popen(command, env=os.environ | {"TERM": "xterm"}, **pipes) as child:
+        shown = b""
+        while b"Reading" not in shown and select.select([screen], [], [], 60)[0]:
+            shown += os.read(screen, 4096)
+        threading.Thread(target=os.read, args=(screen, 1 << 16), daemon=True).start()
+        out, _ = child.communicate(b"1 2:8:5 3")
+    assert b"Reading" in shown
+    assert b"1 + 2" in out

@@ -1,7 +1,8 @@
 """One run of a command: its arguments, its input, read once, and its result."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -87,6 +88,11 @@ class Call(dict[str, Any]):
         if len({Path(output).resolve() for output in outputs}) < len(outputs):
             raise InputError("Two outputs would go to the same place. Name another file for one.")
 
+    def progress(self, task: str, writes: bool = False) -> AbstractContextManager[None]:
+        """A bar would run through what is written to a terminal, or to a pager."""
+        is_shown = self.get("output", "") in (None, "-") and not sys.stdout.seekable()
+        return nullcontext() if writes and is_shown else progress_bar(task, self)
+
     def write_beside(self, option: str, make: Callable[[], "gainset.Result"]) -> None:
         if self[option] is not None:
             (table := make()).worded_for(COMMAND).write(self[option])
@@ -95,7 +101,7 @@ class Call(dict[str, Any]):
     def show(self, result: "gainset.Result") -> None:
         result = result.worded_for(COMMAND)
         say("", result.title)
-        with closed_pipe_ends_quietly():
+        with closed_pipe_ends_quietly(), self.progress("Writing", writes=True):
             result.write(self["output"] or "-", self["format"])
         if self["output"] not in (None, "-"):
             say(f"Wrote {counted(len(result), 'row')} to {self['output']}.")
@@ -106,14 +112,17 @@ class Call(dict[str, Any]):
 
 
 def action(
-    name: str, act: Callable[[Call], None], parameters: Sequence[click.Parameter]
+    name: str, act: Callable[[Call], None], parameters: Sequence[click.Parameter], ends: bool = True
 ) -> Command:
-    """A command that does its own writing. Its help is the function's docstring."""
+    """A command that does its own writing. Its help is the function's docstring.
+
+    One that never `ends` gets no progress bar.
+    """
 
     def run(**arguments: Any) -> None:
         call = Call(arguments)
         call.check_outputs()
-        with progress_bar():
+        with call.progress("Reading", writes=True) if ends else nullcontext():
             act(call)
 
     return Command(name, callback=run, params=list(parameters), help=act.__doc__)
@@ -133,7 +142,7 @@ def question(
         for side in filter(None, map(call.get, ("codes", "assignments"))):
             output_format(side, None)
         call.check_outputs()
-        with progress_bar():
+        with call.progress("Reading"):
             result = ask(call)
         call.show(result)
 

@@ -26,8 +26,9 @@ def explore() -> Command:
 
         with listen(call["port"]) as listener:
             source = gainset.scan(call["file"], **call.reading)
-            explorer = Explorer(source, call.read(), call["time_limit"], call["threads"])
-            explorer.warm_up()
+            with call.progress("Reading"):
+                explorer = Explorer(source, call.read(), call["time_limit"], call["threads"])
+                explorer.warm_up()
             port, secret = (
                 listener.getsockname()[1],
                 secret_for(call["port"], Path(click.get_app_dir("gainset"))),
@@ -55,4 +56,5 @@ def explore() -> Command:
             option("threads", keywords_of(Query)["threads"]),
             *source_parameters("explore"),
         ],
+        ends=False,
     )

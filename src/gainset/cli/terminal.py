@@ -3,10 +3,11 @@
 import math
 import os
 import sys
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from gainset.model.messages import COMMAND, Message, Option, Text, printable
 from gainset.model.progress import watching
@@ -15,15 +16,10 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _SECONDS_BEFORE_A_BAR, _SECONDS_BEFORE_ADVICE = 0.5, 5
-_LONG_SEARCH = Message(
-    "This search is long. A lower ",
-    Option("max_length"),
-    " or a higher ",
-    Option("min_support"),
-    " shortens it, and ",
-    Option("time_limit"),
-    " gives the best so far.",
-)
+_REMEDIES: dict[str, Text] = {
+    "max_length": Message("a lower ", Option("max_length")),
+    "min_support": Message("a higher ", Option("min_support")),
+}
 
 
 def say(*lines: Text) -> None:
@@ -45,44 +41,73 @@ def closed_pipe_ends_quietly() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[None]:
+def progress_bar(task: str, options: Container[str] = ()) -> Iterator[None]:
     """On a terminal, show a bar for long jobs. Anywhere, say what would shorten a long search."""
-    due, is_terminal = time.monotonic() + _SECONDS_BEFORE_A_BAR, sys.stderr.isatty()
-    searching_since, advice = math.inf, [_LONG_SEARCH]
-    bar: Progress | None = None
+    bar, searching_since, advice = _Bar(task), math.inf, [_long_search(options)]
 
     def update(task: str, done: float, found: int) -> None:
-        nonlocal bar, searching_since
+        nonlocal searching_since
         if task == "Searching":
             searching_since = min(searching_since, time.monotonic())
             if advice and time.monotonic() > searching_since + _SECONDS_BEFORE_ADVICE:
                 say(advice.pop())
-        if is_terminal and time.monotonic() > due:
-            bar = bar or stack.enter_context(_new_bar())
-            bar.update(
-                bar.task_ids[0],
-                description=task,
-                completed=done,
-                found=f"{found:,} found" if found else "",
-            )
+        bar.update(task, done, found)
 
-    with ExitStack() as stack:
-        stack.enter_context(watching(update))
-        yield
+    # A step that reports nothing, such as reading, gets its bar all the same.
+    timer = threading.Timer(_SECONDS_BEFORE_A_BAR, bar.show)
+    if sys.stderr.isatty():
+        timer.start()
+    try:
+        with watching(update):
+            yield
+    finally:
+        timer.cancel()
+        if timer.is_alive():
+            timer.join()
+        bar.hide()
 
 
-def _new_bar() -> "Progress":
-    from rich.console import Console
-    from rich.progress import Progress, TextColumn, TimeElapsedColumn
+def _long_search(options: Container[str]) -> Text:
+    remedies = [text for name, text in _REMEDIES.items() if name in options]
+    first, *others = remedies or ["a higher threshold"]
+    parts: list[Text | Option] = ["This search is long. To shorten it, give ", first]
+    for other in others:
+        parts += [" or ", other]
+    if "time_limit" in options:
+        parts += ["; ", Option("time_limit"), " gives the best so far"]
+    return Message(*parts, ".")
 
-    *columns, _ = Progress.get_default_columns()
-    bar = Progress(
-        *columns,
-        TimeElapsedColumn(),
-        TextColumn("{task.fields[found]}"),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
-    bar.add_task("", total=1, found="")
-    return bar
+
+class _Bar:
+    """Rich is loaded only once there is something to show."""
+
+    def __init__(self, task: str) -> None:
+        self.fields: dict[str, Any] = {"description": task, "total": None, "found": ""}
+        self.progress: Progress | None = None
+
+    def update(self, task: str, done: float, found: int) -> None:
+        counted = f"{found:,} found" if found else ""
+        self.fields = {"description": task, "total": 1, "completed": done, "found": counted}
+        if self.progress:
+            self.progress.update(self.progress.task_ids[0], **self.fields)
+
+    def show(self) -> None:
+        from rich.console import Console
+        from rich.progress import Progress, TextColumn, TimeElapsedColumn
+
+        *columns, _ = Progress.get_default_columns()
+        progress = Progress(
+            *columns,
+            TimeElapsedColumn(),
+            TextColumn("{task.fields[found]}"),
+            console=Console(stderr=True, soft_wrap=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        progress.add_task(**self.fields)
+        progress.start()
+        self.progress = progress
+
+    def hide(self) -> None:
+        if self.progress:
+            self.progress.stop()

@@ -45,11 +45,19 @@ def cut_short(found: Found, query: Query, remedy: Text) -> tuple[Text, ...]:
     doubt = " Some of these rows may not be maximal." if query.maximal else ""
     if not found.full:
         return (OUT_OF_TIME + doubt,)
-    size = "" if query.maximal else f" of {found.batch.size:,} itemsets, which need not be the best"
-    stopped = f"Incomplete: stopped at the limit{size}.{doubt} "
+    if query.maximal:
+        stopped = Message(
+            f"Incomplete: too many itemsets qualify to find the maximal ones.{doubt} Raise ",
+            Option("min_support"),
+            ", or give ",
+            Option("max_length"),
+            ".",
+        )
+        return (stopped,)
     return (
         Message(
-            stopped,
+            f"Incomplete: stopped at the limit of {found.batch.size:,} itemsets, "
+            "which need not be the best. ",
             remedy,
             ", or give ",
             Option("max_length"),

@@ -113,6 +113,8 @@ def counted(count: int, noun: str) -> str:
 
 def printable(text: str) -> str:
     """With control characters spelt out, so that they do nothing in a terminal."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 

@@ -14,6 +14,7 @@ from gainset.model.columns import Column
 from gainset.model.errors import suggestion
 from gainset.model.figures import Bars, Figure
 from gainset.model.messages import PYTHON, Audience, Period, Text
+from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 from gainset.model.row import Row
 from gainset.model.transactions import Origin
@@ -146,13 +147,15 @@ class Table:
             raise KeyError(f"There is no column {name!r}.{hint}")
         return by_name[name]
 
-    def pieces(self, rows: int) -> Iterator[Self]:
+    def pieces(self, rows: int, budget: Budget | None = None) -> Iterator[Self]:
         """So many rows at a time. Fewer if they are long. An empty table is one piece."""
         entries = sum(
             len(own.numbers.flat) for own in self.cells.values() if isinstance(own, ItemLists)
         )
         rows = min(rows, _ITEMS_AT_A_TIME * len(self) // max(entries, 1) + 1)
         for start in range(0, max(len(self), 1), rows):
+            if budget and start:
+                budget.report(start / len(self))
             yield self[start : start + rows]
 
     def with_cells(self, cells: Mapping[Column, Cells]) -> Self:

@@ -15,6 +15,7 @@ from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, SUPPORT, Column, Format
 from gainset.model.figures import Hierarchy
 from gainset.model.messages import printable
+from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells, Table
 from gainset.model.transactions import BLANK_TIME
@@ -118,18 +119,17 @@ def text_lines(table: Table, width: int | None = None) -> Iterator[str]:
     if isinstance(table.figure, Hierarchy):
         table = _as_tree(table, table.figure)
     columns = shown_columns(table)
-    pads = [str.ljust if column.is_text else str.rjust for column in columns]
+    sides = ["<" if column.is_text else ">" for column in columns]
     widths = [0] * len(columns)
-    for number, part in enumerate(table.pieces(_ROWS_AT_A_TIME)):
+    for number, part in enumerate(table.pieces(_ROWS_AT_A_TIME, Budget(task="Writing"))):
         texts = [texts_of(column, part.cells[column]) for column in columns]
         if number == 0:
             texts = [[printable(c.heading), *own] for c, own in zip(columns, texts, strict=True)]
         widths = [max(old, *map(len, own)) for old, own in zip(widths, texts, strict=True)]
+        *left, right = (f"{{:{side}{size}}}" for side, size in zip(sides, widths, strict=True))
+        template = "".join(f"{cell}  " for cell in left)
         for row in zip(*texts, strict=True):
-            *left, last = (
-                pad(cell, size) for pad, cell, size in zip(pads, row, widths, strict=True)
-            )
-            lead, last = "".join(f"{cell}  " for cell in left), last.rstrip()
+            lead, last = template.format(*row), right.format(row[-1]).rstrip()
             if width and len(last) > width - len(lead) >= _NARROWEST_LAST_COLUMN:
                 wrapped = textwrap.wrap(last, width - len(lead), break_on_hyphens=False)
                 last = f"\n{' ' * len(lead)}".join(wrapped)

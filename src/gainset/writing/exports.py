@@ -8,6 +8,7 @@ import msgspec
 import polars as pl
 
 from gainset.model.errors import InputError
+from gainset.model.progress import Budget
 from gainset.model.tables import Table
 from gainset.writing.dataframes import to_polars
 
@@ -19,7 +20,10 @@ _as_json = msgspec.json.Encoder(decimal_format="number").encode
 
 
 def _frames(table: Table) -> Iterator[pl.DataFrame]:
-    return (to_polars(piece, decimals=True) for piece in table.pieces(_ROWS_AT_A_TIME))
+    return (
+        to_polars(piece, decimals=True)
+        for piece in table.pieces(_ROWS_AT_A_TIME, Budget(task="Writing"))
+    )
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:

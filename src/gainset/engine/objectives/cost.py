@@ -164,7 +164,7 @@ class Cost(NamedTuple):
             column.start = column.stop = frame.occurrences
             frame.occurrences += count
         # A dead column is dropped under earlier branches too, which can part rows that end alike.
-        index_rows(node, frame, columns)
+        index_rows(node, frame, columns, len(columns), scratch)
 
         is_too_long_to_tie = bar.support > 0 and frame.length >= bar.length
         for number in range(first, stop):  # The rarest first: they raise the bar the soonest.

@@ -9,7 +9,7 @@ from gainset.engine.search.suffixes import index_suffixes
 from gainset.model.arrays import Array
 
 _ROWS_AHEAD, _LINES_AHEAD, _ENTRIES_A_CACHE_LINE = 8, 6, 5
-_ROWS_WORTH_MERGING = 8
+_ROWS_WORTH_MERGING, _DENSE_ROW = 8, 8
 
 
 @step
@@ -31,25 +31,41 @@ def index_occurrences(node: Arena, frame: Any, constraints: Constraints, scratch
     """List the rows of each column that is not dead."""
     columns, rows = node.columns[frame.first_column : frame.columns], frame.rows - frame.first_row
     entries = frame.entries - signed(node.rows[frame.first_row].start)
-    may_merge = len(columns) <= WORD and not constraints.min_customers
     has_room = frame.rows + rows <= len(node.rows) and frame.entries + entries <= len(node.entries)
-    if may_merge and has_room and rows >= _ROWS_WORTH_MERGING:
-        index_suffixes(node, frame, columns, constraints.closed, scratch)
-    else:
-        index_rows(node, frame, columns)
+    merges = has_room and rows >= _ROWS_WORTH_MERGING and not constraints.min_customers
+    first_merged = max(len(columns) - WORD, 0)
+    if merges and first_merged:  # A mask cannot hold a wide row's passengers.
+        merges = not constraints.closed and _are_dense(columns[first_merged:], rows)
+    if first_merged or not merges:
+        index_rows(node, frame, columns, first_merged if merges else len(columns), scratch)
+    if merges:
+        index_suffixes(node, frame, columns[first_merged:], constraints.closed, scratch)
 
 
 @step
-def index_rows(arena: Arena, frame: Any, columns: Array) -> None:
-    """With no merging."""
+def _are_dense(columns: Array, rows: int) -> bool:
+    entries = 0
+    for column in columns:
+        entries += column.rows * (column.bound != DEAD)
+    return entries >= _DENSE_ROW * rows
+
+
+@step
+def index_rows(node: Arena, frame: Any, columns: Array, stop: int, scratch: Scratch) -> None:
+    """List the rows as they are, up to column `stop`. The columns from there on become masks."""
     for number in range(frame.first_row, frame.rows):
-        row = arena.rows[number]
+        row, mask = node.rows[unsigned(number)], 0
         for entry in range(signed(row.start), signed(row.stop)):
-            column = columns[arena.entries[unsigned(entry)].column]
-            if column.bound != DEAD:
-                occurrence = arena.occurrences[column.stop]
+            place = signed(node.entries[unsigned(entry)].column)
+            column = columns[unsigned(place)]
+            if place >= stop:
+                mask |= 1 << (place - stop)
+            elif column.bound != DEAD:
+                occurrence = node.occurrences[column.stop]
                 occurrence.row, occurrence.entry = number, entry
                 column.stop += 1
+        if stop < len(columns):
+            scratch.masks[unsigned(number - frame.first_row)] = mask
 
 
 @step

@@ -145,8 +145,8 @@ def _copy_wide_rows(
     scratch: Scratch,
     state: Any,
 ) -> None:
-    """Wide rows are seldom equal, so none are merged. Two levels of bits sort them."""
-    entries, values, words, summary = parent.entries, scratch.values, scratch.words, scratch.summary
+    """Wide rows are seldom equal, so none are merged."""
+    entries, values, kept = parent.entries, scratch.values, scratch.kept
     groups = (frame.columns - frame.first_column) // (WORD * WORD) + 1
     rows, end, needed = frame.rows, frame.entries, constraints.min_length - state.length
 
@@ -157,27 +157,34 @@ def _copy_wide_rows(
         start, stop = signed(occurrence.entry) + 1, signed(row.stop)
         if stop - start < needed:
             continue
-        branches_on = False
+        count, branches_on = 0, False
         for entry in range(signed(row.start) if passengers else start, stop):
             column = scratch.tallies[entries[unsigned(entry)].column].renamed
-            if column >= 0:
-                values[column + 1] = entries[unsigned(entry)].value
-                words[column >> 6] |= 1 << (column & 63)
-                summary[column >> 12] |= 1 << ((column >> 6) & 63)
-                branches_on |= passengers <= column < passengers + branches
-        first = end
-        for group in range(groups):
-            in_use, summary[group] = summary[group], 0
-            while in_use:
-                word = group * WORD + lowest_bit(in_use)
-                end = write_entries(arena.entries, end, words[word], word * WORD, values)
-                words[word] = 0
-                in_use &= in_use - 1
+            values[unsigned(column + 1)] = entries[unsigned(entry)].value
+            kept[unsigned(count)] = column
+            count += column >= 0
+            branches_on |= (passengers <= column) & (column < passengers + branches)
         if branches_on:
             new = arena.rows[rows]
-            new.start, new.stop, new.weight, new.outcome = first, end, row.weight, row.outcome
+            new.start, new.stop, new.weight, new.outcome = end, end + count, row.weight, row.outcome
             new.base, new.buyer = row.base + entries[occurrence.entry].value, row.buyer
-            rows += 1
-        else:
-            end = first
+            _write_in_order(arena.entries, end, count, groups, scratch)
+            rows, end = rows + 1, end + count
     frame.rows, frame.entries = rows, end
+
+
+@step
+def _write_in_order(entries: Array, end: int, count: int, groups: int, scratch: Scratch) -> None:
+    """Two levels of bits sort the kept columns."""
+    words, summary = scratch.words, scratch.summary
+    for at in range(count):
+        column = signed(scratch.kept[unsigned(at)])
+        words[unsigned(column >> 6)] |= 1 << (column & 63)
+        summary[unsigned(column >> 12)] |= 1 << ((column >> 6) & 63)
+    for group in range(groups):
+        in_use, summary[group] = summary[group], 0
+        while in_use:
+            word = group * WORD + lowest_bit(in_use)
+            end = write_entries(entries, end, words[word], word * WORD, scratch.values)
+            words[word] = 0
+            in_use &= in_use - 1

@@ -99,7 +99,8 @@ class Scratch(NamedTuple):
     largest: Array  # A row's few largest values.
     means: Array  # A mean and a weight for each row of a branch.
     values: Array  # One row's values by new column,
-    words: Array  # which columns those are, as bits,
+    kept: Array  # which columns those are,
+    words: Array  # the same as bits,
     summary: Array  # and which words are in use, as bits.
     masks: Array  # For merging: each new row's columns as bits,
     table: Array  # rows by those,

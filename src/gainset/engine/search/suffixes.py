@@ -1,4 +1,4 @@
-"""Occurrences for a narrow node of many rows, with those that end alike made one.
+"""Occurrences for a node's last 64 columns, with the rows that end alike made one.
 
 A branch sees only its own and later columns, so rows that agree on those are the same to it and
 to every later branch. Rows are passed from column to column, and merged as they meet. On dense

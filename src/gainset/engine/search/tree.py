@@ -182,6 +182,7 @@ def _new_scratch(columns: int, rows: int, longest: int) -> Scratch:
         largest=np.empty(longest, np.int64),
         means=np.empty((2, rows)),
         values=np.empty(columns + 1, np.int64),
+        kept=np.empty(longest, np.int32),
         words=np.zeros(columns // s.WORD + 1, np.int64),
         summary=np.zeros(columns // s.WORD**2 + 1, np.int64),
         masks=np.empty(2 * rows, np.int64),

@@ -1,4 +1,4 @@
-"""Merges rows that have the same columns. In a node of at most 64 columns, a row is a bit mask.
+"""Merges rows that have the same columns. Up to 64 columns of a row are a bit mask.
 
 `scratch.masks` has the masks of the newest node's rows, and `scratch.table` finds them.
 """

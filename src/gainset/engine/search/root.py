@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gainset.engine.rows.postings import Part
-from gainset.engine.runtime.jit import kernel, unsigned
+from gainset.engine.runtime.jit import kernel, prefetch, unsigned
 from gainset.engine.search.constraints import NO_ITEMS, Constraints
 from gainset.engine.search.structures import FRAME, Arena, new_arena
 from gainset.model.arrays import Array
 
 _UNSEEN, _EXCLUDED = 0, -1
+_ROWS_AHEAD, _VALUES_A_CACHE_LINE = 8, 8
+_BLOCK = 2048
 _NO_BOUND = 2**63 - 1
 
 
@@ -36,10 +38,10 @@ def node_above(root: Root, by_buyer: bool) -> tuple[Arena, Array, int]:
     """
     rows, item_count = root.part.rows, root.part.item_count
     buyers = rows.buyers if by_buyer else None
-    if buyers is not None:
-        root = root._replace(holders=root.holders[np.argsort(buyers[root.holders], kind="stable")])
-    count, branch = len(root.holders), len(root.passengers) + 1  # Column 0 is not used.
     lengths = rows.items.starts[root.holders + 1] - rows.items.starts[root.holders]
+    order = _by_length(lengths) if buyers is None else buyers[root.holders].argsort(kind="stable")
+    root = root._replace(holders=root.holders[order])
+    count, branch = len(root.holders), len(root.passengers) + 1  # Column 0 is not used.
     entries = int(lengths.sum())
     arena = new_arena(count, entries + count + 1, min(item_count, entries) + branch + 1, count)
     columns = np.zeros(item_count, np.int32)
@@ -70,6 +72,17 @@ def node_above(root: Root, by_buyer: bool) -> tuple[Arena, Array, int]:
     return arena, frame, int(lengths.max(initial=0))
 
 
+def _by_length(lengths: Array) -> Array:
+    """Among rows of one length, the processor foresees where each loop ends.
+
+    They are sorted a block at a time, which keeps them near their places in memory.
+    """
+    blocks = np.zeros((len(lengths) // _BLOCK + 1, min(_BLOCK, len(lengths))), np.uint8)
+    blocks.reshape(-1)[: len(lengths)] = lengths
+    order = blocks.argsort(kind="stable") + _BLOCK * np.arange(len(blocks))[:, None]
+    return np.asarray(order[order < len(lengths)])
+
+
 @kernel
 def _copy_rows(
     starts: Array,
@@ -83,6 +96,10 @@ def _copy_rows(
     """A row is its passengers, then the target as one entry, then the rest. Returns the width."""
     end, width = 0, branch + 1
     for number in range(len(rows)):
+        ahead = starts[rows[min(number + _ROWS_AHEAD, len(rows) - 1)]]
+        prefetch(items, ahead)
+        prefetch(values, ahead)
+        prefetch(values, ahead + _VALUES_A_CACHE_LINE)
         row, occurrence = arena.rows[number], arena.occurrences[number]
         start, stop = starts[rows[number]], starts[rows[number] + 1]
         row.start, row.weight, row.buyer, row.base, row.outcome = end, 1, -1, 0, 0

@@ -324,11 +324,28 @@ def test_inputs_are_not_replaced_and_unfinished_files_not_read(cli, client, tmp_
 
 
 @pytest.mark.parametrize(("values", "rounded"), [([4, 5, 6], False), ([4, 5, 1 / 3], True)])
-def test_a_cluster_reports_rounding_only_where_there_was_some(client, tmp_path, values, rounded):
+def test_a_cluster_reports_rounding_only_where_there_was_some(
+    client, tmp_path, monkeypatch, values, rounded
+):
+    monkeypatch.setattr(buckets, "DRIVER_LINES", 0)
     shipping = {"shipping": ["ground", "ground", "air"]}
     two_files(tmp_path, shipping, shipping | {"value": np.array(values[::-1])})
     summary = top_k(gainset.scan(tmp_path, where="shipping=ground"), client=client).summary
     assert any("were rounded" in line for line in summary) == rounded
+
+
+def test_a_cluster_rounds_as_a_local_read_does(client, small_parts, tmp_path):
+    random = np.random.default_rng(0)
+    lines = {
+        "order": random.integers(0, 99, 600),
+        "sku": random.integers(0, 9, 600),
+        "quantity": random.integers(1, 9, 600),
+        "price": random.random(600) * np.repeat([1, 1000], 300),
+    }
+    pl.DataFrame(lines).write_parquet(path := tmp_path / "lines.parquet")
+    source = gainset.scan(path, quantity="quantity", price="price")
+    here, there = top_k(source.read(), 50), top_k(source, 50, client=client)
+    assert here.units.tolist() == there.units.tolist()
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -142,11 +142,11 @@ def _on_cluster(source: Source, client: "Client") -> Iterator[Dataset]:
         raise InputError(Option("client"), f" must be a Dask client, not {client!r}.")
     scanned = scan(source)
     with Session(client) as session:
-        if scanned.lines is None:
+        buckets = read_buckets(session, scanned.lines) if scanned.lines else None
+        if buckets is None:
             data = scanned.read()
             yield Dataset.of(data, Cluster.sent(session, part_of(data)))
         else:
-            buckets = read_buckets(session, scanned.lines)
             rows = Cluster.holding(session, buckets.futures, len(buckets.catalog))
             yield Dataset(
                 rows, buckets.catalog, buckets.totals, buckets.origin, None, buckets.has_customers

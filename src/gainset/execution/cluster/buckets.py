@@ -28,6 +28,7 @@ from gainset.reading.layouts.lines import left_out_notes
 from gainset.reading.parquet_lines import ParquetLines, Survey
 
 BUCKET_LINES = 1_500_000
+DRIVER_LINES = 5_000_000  # About 1 GB to read.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +61,11 @@ class _About(NamedTuple):
     customers: Array | None
 
 
-def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
+def read_buckets(session: Session, lines: ParquetLines) -> Buckets | None:
+    """None where the driver had better read: a run rounds by its own values, and not by all."""
     runs = list(lines.runs())
-    count = max(round(sum(rows for _, _, rows in runs) / BUCKET_LINES), 1)
+    size = sum(rows for _, _, rows in runs)
+    count = max(round(size / BUCKET_LINES), 1)
     read = [session.submit(_read_run, *run, count) for run in runs]
     about = None
     for told in session.results([session.submit(itemgetter(1), run) for run in read], "Reading"):
@@ -70,6 +73,9 @@ def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
     catalog, notes = lines.catalog(about and about.survey)
     about = cast(_About, about)
     scale = _common_scale(about)
+    is_rounded = scale < about.scale or about.rounded
+    if is_rounded and len(runs) > 1 and size <= DRIVER_LINES:
+        return None
     labels = session.send(pl.Series(catalog.texts.tolist(), dtype=pl.String))
     customers = session.send(about.customers)
     renumbered = [session.submit(_renumber, run, labels, customers, scale) for run in read]
@@ -95,7 +101,7 @@ def read_buckets(session: Session, lines: ParquetLines) -> Buckets:
     ]
     if losses:
         summary.append(f"Kept as losses: {money(losses, scale)}.")
-    if scale < about.scale or about.rounded:
+    if is_rounded:
         summary.append(f"Values were rounded to {counted(scale, 'decimal place')}.")
     origin = Origin((*summary, *notes, *period_remarks(about.times)), lines.paths)
     return Buckets(

@@ -3,8 +3,8 @@ BIN := .venv/bin
 
 .PHONY: demo test check reference versions lowest newest
 NEWEST ?= 3.14
-QUICK := -q -p no:cacheprovider -o 'filterwarnings=error::DeprecationWarning:gainset\..*' \
-	$(patsubst %,tests/test_%.py,layouts sources typed_data index results)
+QUICK := -q -p no:cacheprovider -o 'filterwarnings=error:::gainset\..*' \
+	$(patsubst %,tests/test_%.py,layouts sources typed_data index results questions)
 
 demo: .venv/installed
 	$(BIN)/python examples/make_shop.py build/shop.csv

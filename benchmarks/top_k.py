@@ -71,6 +71,7 @@ def main() -> None:
         jar=True,
         paths={"dphim": "add DPHIM's program, told the final threshold"},
         told="add the threshold miners, told the final threshold",
+        tenth="ask for a tenth of each k",
         pami="add PAMI's EFIM, told it too",
     )
     print(f"{os.cpu_count()} cores")
@@ -103,11 +104,14 @@ def main() -> None:
         if case["target"] != "-":
             continue
         path, k = given.shared / "data" / "utility" / f"{case['data']}.txt", int(case["k"])
+        assert file_to_file(path, k).units[-1] == int(case["kth"])
+        k //= 10 if given.tenth else 1
         ours, result = timed(file_to_file, path, k)
         floor, _ = timed(only_read_and_write, path, result)
         whole = process(*GAINSET, "top", path, "-k", k, "-o", OUT)
         utilities = result.units.tolist()
-        assert utilities_in(OUT) == utilities and utilities[-1] == int(case["kth"])
+        assert utilities_in(OUT) == utilities
+        threshold = str(utilities[-1])
         ratios["our floor"].append(ours / floor)
 
         thui, out = spmf(given.jar, "THUI", path, k)
@@ -129,17 +133,18 @@ def main() -> None:
         ]
         if given.told:
             dense = len(result.data.values) > 15 * len(result.data)
-            name, told, found = fastest_threshold_miner(given.jar, path, case["kth"], dense)
+            name, told, found = fastest_threshold_miner(given.jar, path, threshold, dense)
             assert told.stopped or found[:k] == utilities
             ratios["the best told"].append(told.own / ours)
             cells += [f"{told.mark(told.own)} {name}", told.own / ours, told.whole]
         if given.dphim:
-            options = "-a", "efim", "-s", "sp", "-t", os.cpu_count(), "-m", case["kth"]
+            options = "-a", "efim", "-s", "sp", "-t", os.cpu_count(), "-m", threshold
             peer = process(given.dphim, *options, "-i", path, "-o", SCRATCH / "dphim.txt", cap=20)
+            assert peer.stopped or not peer.status, peer.output
             ratios["DPHIM, where it finishes"] += [peer.whole / ours] * (not peer.stopped)
             cells += [peer.mark(peer.whole), peer.whole / ours]
         if given.pami:
-            python = pami(path, case["kth"])
+            python = pami(path, threshold)
             ratios["PAMI"].append(python.own / ours)  # At least this, where it was stopped.
             cells.append(python.mark(python.own))
         row(cells)

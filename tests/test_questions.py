@@ -138,6 +138,25 @@ def test_rules_of_a_long_itemset_are_refused_or_limited():
     with pytest.raises(gainset.InputError, match="max_consequent=1"):
         gainset.rules(baskets, longest)
     assert len(gainset.rules(baskets, longest, max_consequent=1)) == 60
+    assert len(gainset.rules(baskets, longest, max_consequent=2, max_results=1830)) == 1830
+    for confidence in (0, 0.5):
+        with pytest.raises(gainset.InputError, match="over 1,829 rules"):
+            gainset.rules(baskets, longest, min_confidence=confidence, max_results=1829)
+
+
+def test_splitting_into_rules_obeys_the_time_limit():
+    baskets = [range(60)]
+    found = gainset.rules(
+        baskets,
+        k=1,
+        min_support=1,
+        min_length=60,
+        max_length=60,
+        min_confidence=0.5,
+        time_limit=0.01,
+    )
+    assert not found.complete
+    assert any("rules are missing" in note for note in found.notes)
 
 
 def test_hints_are_worded_for_python_and_for_the_command():

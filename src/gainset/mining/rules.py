@@ -15,7 +15,13 @@ from gainset.mining.frequent import frequent_itemsets
 from gainset.mining.grounds import with_evidence
 from gainset.mining.matching import items_in
 from gainset.mining.planning import MAX_RESULTS
-from gainset.mining.splitting import Splits, are_redundant, confident_splits, side_supports
+from gainset.mining.splitting import (
+    Splits,
+    are_redundant,
+    confident_splits,
+    count_splits,
+    side_supports,
+)
 from gainset.mining.utility import all_itemsets, best_itemsets
 from gainset.model.amounts import exact, share
 from gainset.model.arrays import Array
@@ -25,6 +31,7 @@ from gainset.model.errors import InputError, check_choice, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Option, Setting
+from gainset.model.progress import Budget
 from gainset.model.query import Query, as_labels
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Overall
@@ -36,6 +43,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 USUAL_ITEMSETS = 20
+_OUT_OF_TIME = "Incomplete: the time limit stopped the splitting, so rules are missing."
 _ORDERS = ("utility", "support", "confidence", "lift", "leverage", "conviction")
 ANTECEDENT = Column(
     "antecedent",
@@ -70,6 +78,7 @@ class _Wanted(NamedTuple):
     non_redundant: bool
     by: str
     limit: int
+    budget: Budget
 
 
 @documented(Query)
@@ -145,7 +154,8 @@ def rules(
             find(as_labels(antecedent), Option("antecedent")),
             find(as_labels(consequent), Option("consequent")),
         )
-        wanted = _Wanted(*floors, sides, (left, right), bool(non_redundant), by, limit)
+        budget = budget_of(query, "Splitting")
+        wanted = _Wanted(*floors, sides, (left, right), bool(non_redundant), by, limit, budget)
         if itemsets is not None:
             return _rules_from(dataset, itemsets, wanted)
         fixed = dataset.catalog.labels[np.append(*sides)].tolist()
@@ -171,7 +181,8 @@ def _every_itemset(dataset: Dataset, query: Query, wanted: _Wanted) -> Itemsets:
 def _rules_from(dataset: Dataset, itemsets: Itemsets, wanted: _Wanted) -> Itemsets:
     lists, numbers = itemsets.lists, items_in(itemsets.lists, dataset.catalog)
     supports = supports_of(dataset.rows, numbers)
-    parents, antecedents, consequents, before = _splits(dataset, numbers, supports, wanted)
+    splits, finished = _splits(dataset, numbers, supports, wanted)
+    parents, antecedents, consequents, before = splits
     support, after = supports[parents], side_supports(dataset.rows, numbers, consequents)
     used, places = np.unique(parents, return_inverse=True)
     utility = scores_of(dataset.rows, numbers.take(used)).utility[places]
@@ -199,8 +210,8 @@ def _rules_from(dataset: Dataset, itemsets: Itemsets, wanted: _Wanted) -> Itemse
             _LEVERAGE: (support * count - before * after) / count**2,
             _CONVICTION: conviction,
         },
-        complete=itemsets.complete,
-        remarks=itemsets.remarks,
+        complete=itemsets.complete and finished,
+        remarks=itemsets.remarks if finished else (*itemsets.remarks, _OUT_OF_TIME),
         figure=Bars((ANTECEDENT, CONSEQUENT), (CONFIDENCE,), beside=(_SUPPORT,)),
         noun="rules",
     )
@@ -223,31 +234,41 @@ def _rules_from(dataset: Dataset, itemsets: Itemsets, wanted: _Wanted) -> Itemse
     return replace(found, origin=found.origin.guarding(itemsets.origin), overall=overall)
 
 
-def _splits(dataset: Dataset, itemsets: Ragged, supports: Array, wanted: _Wanted) -> Splits:
+def _splits(
+    dataset: Dataset, itemsets: Ragged, supports: Array, wanted: _Wanted
+) -> tuple[Splits, bool]:
+    """And whether there was time for all."""
     none, count = Ragged(np.zeros(1, np.int64), np.empty(0, np.int64)), 0
-    parts = [Splits(none.flat, none, none, none.flat)]
+    parts, finished = [Splits(none.flat, none, none, none.flat)], True
+    if not wanted.confidence:
+        lengths = itemsets.lengths[supports > 0]
+        _refuse_many(count_splits(lengths, wanted.longest[1], wanted.limit), wanted.limit)
     for splits in confident_splits(
         dataset.rows, itemsets, supports, wanted.confidence, wanted.longest[1]
     ):
-        if (count := count + len(splits.parents)) > wanted.limit:
-            raise InputError(
-                f"These itemsets split into over {wanted.limit:,} rules, the limit. Use fewer or "
-                f"shorter ones, a higher ",
-                Option("min_confidence"),
-                " or ",
-                Setting(max_consequent=1),
-                "; or raise ",
-                Option("max_results"),
-                ".",
-            )
+        if wanted.budget.spent:
+            finished = False
+            break
+        _refuse_many(count := count + len(splits.parents), wanted.limit)
+        wanted.budget.report(count / wanted.limit, count)
         fits = splits.antecedents.lengths <= wanted.longest[0]
         for side, items in zip(splits[1:3], wanted.sides, strict=True):
             fits &= side.sums(np.isin(itemsets.flat[side.flat], items)) == len(items)
         parts.append(splits.take(np.flatnonzero(fits)))
     parents, antecedents, consequents, before = zip(*parts, strict=True)
-    return Splits(
-        np.concatenate(parents),
-        Ragged.joined(antecedents),
-        Ragged.joined(consequents),
-        np.concatenate(before),
-    )
+    sides = Ragged.joined(antecedents), Ragged.joined(consequents)
+    return Splits(np.concatenate(parents), *sides, np.concatenate(before)), finished
+
+
+def _refuse_many(count: int, limit: int) -> None:
+    if count > limit:
+        raise InputError(
+            f"These itemsets split into over {limit:,} rules, the limit. Use fewer or "
+            f"shorter ones, a higher ",
+            Option("min_confidence"),
+            " or ",
+            Setting(max_consequent=1),
+            "; or raise ",
+            Option("max_results"),
+            ".",
+        )

@@ -1,5 +1,6 @@
 """The ways to split itemsets into confident rules."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
@@ -26,6 +27,16 @@ class Splits(NamedTuple):
 
     def take(self, rows: Array) -> "Splits":
         return Splits._make(own.take(rows) for own in self)
+
+
+def count_splits(lengths: Array, most: int, enough: int) -> int:
+    """Of itemsets of these lengths, with at most so many items on the right; or over `enough`."""
+    total = 0
+    for length, count in enumerate(np.bincount(lengths).tolist()):
+        for right in range(1, min(length - 1, most) + 1 if count else 0):
+            if (total := total + count * math.comb(length, right)) > enough:
+                return int(total)
+    return total
 
 
 def confident_splits(

@@ -118,12 +118,12 @@ def spmf(
 
 
 def fastest_threshold_miner(
-    jar: Path, source: Path, threshold: object, dense: bool
+    jar: Path, source: Path, threshold: object, dense: bool, cap: float = CAP
 ) -> tuple[str, Run, list[int]]:
     """The best of SPMF's EFIM, D2HUP and HMiner. One that falls behind the best is stopped."""
-    best: tuple[str, Run, list[int]] = ("none", Run(CAP, float("nan"), "", True, CAP), [])
+    best: tuple[str, Run, list[int]] = ("none", Run(cap, float("nan"), "", True, cap), [])
     for algorithm in ["EFIM", "HMiner", "D2HUP"] if dense else ["D2HUP", "HMiner", "EFIM"]:
-        run, out = spmf(jar, algorithm, source, threshold, cap=min(CAP, best[1].whole + 1))
+        run, out = spmf(jar, algorithm, source, threshold, cap=min(cap, best[1].whole + 1))
         if not run.stopped and run.own < best[1].own:
             best = (algorithm, run, utilities_in(out))
     return best

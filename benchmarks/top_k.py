@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from harness import (
+    CAP,
     GAINSET,
     SCRATCH,
     Run,
@@ -71,9 +72,10 @@ def main() -> None:
         jar=True,
         paths={"dphim": "add DPHIM's program, told the final threshold"},
         told="add the threshold miners, told the final threshold",
-        tenth="ask for a tenth of each k",
+        tenth="ask for a tenth of each k, and stop SPMF after 15 s",
         pami="add PAMI's EFIM, told it too",
     )
+    cap = CAP / 4 if given.tenth else CAP
     print(f"{os.cpu_count()} cores")
     start_up(given.jar)
     ratios: dict[str, list[float]] = {
@@ -114,7 +116,7 @@ def main() -> None:
         threshold = str(utilities[-1])
         ratios["our floor"].append(ours / floor)
 
-        thui, out = spmf(given.jar, "THUI", path, k)
+        thui, out = spmf(given.jar, "THUI", path, k, cap=cap)
         agrees = thui.stopped or utilities_in(out)[:k] == utilities
         ratios["THUI, where it finishes"] += [thui.own / ours] * (not thui.stopped)
         cells = [
@@ -133,7 +135,7 @@ def main() -> None:
         ]
         if given.told:
             dense = len(result.data.values) > 15 * len(result.data)
-            name, told, found = fastest_threshold_miner(given.jar, path, threshold, dense)
+            name, told, found = fastest_threshold_miner(given.jar, path, threshold, dense, cap)
             assert told.stopped or found[:k] == utilities
             ratios["the best told"].append(told.own / ours)
             cells += [f"{told.mark(told.own)} {name}", told.own / ours, told.whole]

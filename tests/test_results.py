@@ -177,3 +177,13 @@ def test_a_part_of_a_scan_is_not_filled_in_from_a_changed_file(tmp_path):
 
 def test_a_row_is_a_mapping():
     assert dict(gainset.top_k(B, 1)[0])["utility"] == gainset.top_k(B, 1)[0].utility
+
+
+def test_pieces_of_long_rows_have_few_of_them(monkeypatch, tmp_path):
+    monkeypatch.setattr("gainset.model.tables._ITEMS_AT_A_TIME", 200)
+    found = gainset.high_utility([dict.fromkeys(range(9), 5), *({n: 1} for n in range(9, 999))], 1)
+    pieces = list(found.pieces(100))
+    assert max(len(piece.lists.numbers.flat) for piece in pieces) < 210
+    assert [items for piece in pieces for items in piece.lists.tolist()] == found.lists.tolist()
+    found.write(tmp_path / "found.parquet")
+    assert pl.read_parquet(tmp_path / "found.parquet").equals(found.to_polars())

@@ -91,12 +91,17 @@ def test_a_floor_from_a_sample_changes_nothing(monkeypatch, too_high):
 @pytest.mark.kernels
 def test_equals_brute_force_on_wide_data(closed):
     """Over 64 and over 4,096 items, where rows no longer fit one bit mask."""
-    for seed, items in enumerate([70, 100, 300, 9000]):
+    for seed, (items, common) in enumerate([(70, 0), (100, 0), (300, 0), (9000, 0), (150, 9)]):
         rng = random.Random(seed)
         baskets = [
             {int(items * rng.random() ** 2): rng.randint(-2, 9) for _ in range(rng.randint(1, 6))}
             for _ in range(max(items // 2, 200) * 2)
         ]
+        if common:  # Its last columns are dense, and so merge.
+            baskets = [
+                {item: rng.randint(-2, 9) for item in (*rng.sample(range(common), 8), rare)}
+                for rare in rng.choices(range(common, items), k=100)
+            ]
         found = {}
         for basket in baskets:
             for itemset, _ in brute.candidates([basket]):

@@ -8,7 +8,7 @@ from typing import Any, Self, overload
 import numpy as np
 
 from gainset.model.amounts import Amounts
-from gainset.model.arrays import Array, objects
+from gainset.model.arrays import Array, objects, runs_of
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import Column
 from gainset.model.errors import suggestion
@@ -148,15 +148,17 @@ class Table:
         return by_name[name]
 
     def pieces(self, rows: int, budget: Budget | None = None) -> Iterator[Self]:
-        """So many rows at a time. Fewer if they are long. An empty table is one piece."""
-        entries = sum(
-            len(own.numbers.flat) for own in self.cells.values() if isinstance(own, ItemLists)
-        )
-        rows = min(rows, _ITEMS_AT_A_TIME * len(self) // max(entries, 1) + 1)
-        for start in range(0, max(len(self), 1), rows):
-            if budget and start:
-                budget.report(start / len(self))
-            yield self[start : start + rows]
+        """About so many rows at a time. Fewer if they are long. An empty table is one piece."""
+        sizes = np.full(len(self), _ITEMS_AT_A_TIME // rows)
+        for own in self.cells.values():
+            if isinstance(own, ItemLists):
+                sizes = np.maximum(sizes, own.numbers.lengths)
+        done = 0
+        for run in runs_of(np.arange(len(self)), sizes, _ITEMS_AT_A_TIME):
+            if budget and done:
+                budget.report(done / len(self))
+            yield self[done : done + len(run)]
+            done += len(run)
 
     def with_cells(self, cells: Mapping[Column, Cells]) -> Self:
         """With these columns too. Each takes the place of any of the same name."""

@@ -2,17 +2,20 @@
 
 import io
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, BinaryIO
 
 import msgspec
 import polars as pl
+from polars.io.plugins import register_io_source
 
+from gainset.model.catalog import ItemLists
 from gainset.model.errors import InputError
 from gainset.model.progress import Budget
 from gainset.model.tables import Table
 from gainset.writing.dataframes import to_polars
 
-_ROWS_AT_A_TIME = 100_000
+_ROWS_AT_A_TIME, _ITEMS_A_ROW_GROUP = 100_000, 2_000_000
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
 _EXCEL_DIGITS_END = 10**15  # Excel keeps 15 digits of a number, which would merge long ids.
 _TIME = "%F %T"
@@ -62,8 +65,17 @@ def write_json(table: Table, stream: BinaryIO) -> None:
 
 
 def write_parquet(table: Table, stream: BinaryIO) -> None:
+    """A piece at a time, as lists of names take ten times the room of the result."""
+    frames = map(to_polars, table.pieces(_ROWS_AT_A_TIME, Budget(task="Writing")))
+    first = next(frames)
+    lists = [own.numbers for own in table.cells.values() if isinstance(own, ItemLists)]
+    longest = max((int(own.lengths.max(initial=1)) for own in lists), default=1)
     packed = io.BytesIO()  # Polars would turn a full disk into an error of its own.
-    to_polars(table).write_parquet(packed, metadata={"complete": _as_json(table.complete).decode()})
+    register_io_source(lambda *_: chain([first], frames), schema=first.schema).sink_parquet(
+        packed,
+        row_group_size=min(_ROWS_AT_A_TIME, _ITEMS_A_ROW_GROUP // longest),
+        metadata={"complete": _as_json(table.complete).decode()},
+    )
     stream.write(packed.getbuffer())
 
 

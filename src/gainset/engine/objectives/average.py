@@ -35,9 +35,6 @@ class Average(NamedTuple):
     def first_bar(self) -> AverageBar:
         return AverageBar(self.floor, self.per)
 
-    def least_utility(self, bar: AverageBar) -> int:
-        return -(-bar.utility // bar.per)
-
     def keys(self, scores: Array) -> Array:
         return scores[:, batches.UTILITY] // scores[:, LENGTH]
 
@@ -66,8 +63,8 @@ class Average(NamedTuple):
     def bounds_rows(self) -> bool:
         return True
 
-    def needed_utility(self, bar: AverageBar) -> int:
-        return 0
+    def least_utility(self, bar: AverageBar) -> int:
+        return -(-bar.utility // bar.per)
 
     def may_open(self, bar: AverageBar, branch: Any, length: int) -> bool:
         return length == 0 or _may_clear(bar, branch.bound, length)

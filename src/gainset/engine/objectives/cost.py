@@ -55,9 +55,6 @@ class Cost(NamedTuple):
     def first_bar(self) -> CostBar:
         return CostBar(self.min_outcome)
 
-    def least_utility(self, bar: CostBar) -> int:
-        return -MAX_TOTAL
-
     def _fractions(self, scores: Array) -> tuple[Array, Array]:
         return scores[:, UTILITY], scores[:, COST if self.by_ratio else SUPPORT]
 
@@ -95,8 +92,8 @@ class Cost(NamedTuple):
     def bounds_rows(self) -> bool:
         return False
 
-    def needed_utility(self, bar: CostBar) -> int:
-        return 0
+    def least_utility(self, bar: CostBar) -> int:
+        return -MAX_TOTAL
 
     def may_open(self, bar: CostBar, branch: Any, length: int) -> bool:
         return True

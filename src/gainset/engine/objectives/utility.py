@@ -25,9 +25,6 @@ class Utility(NamedTuple):
     def first_bar(self) -> Bar:
         return Bar(self.floor)
 
-    def least_utility(self, bar: Bar) -> int:
-        return bar.utility
-
     def keys(self, scores: Array) -> Array:
         return scores[:, UTILITY]
 
@@ -49,7 +46,7 @@ class Utility(NamedTuple):
     def bounds_rows(self) -> bool:
         return True
 
-    def needed_utility(self, bar: Bar) -> int:
+    def least_utility(self, bar: Bar) -> int:
         return bar.utility
 
     def may_open(self, bar: Bar, branch: Any, length: int) -> bool:

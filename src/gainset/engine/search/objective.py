@@ -43,8 +43,8 @@ class Hooks(Protocol):
     def bounds_rows(self) -> bool:
         """Whether a tally also bounds each column by the positive values beside it."""
 
-    def needed_utility(self, bar: Any) -> int:
-        """No itemset whose values add up to less can count. Zero or less rules out none."""
+    def least_utility(self, bar: Any) -> int:
+        """No itemset whose values add up to less can count. Python asks this too."""
 
     def may_open(self, bar: Any, branch: Any, length: int) -> bool:
         """Whether a branch is still worth a tally."""
@@ -82,8 +82,5 @@ class Hooks(Protocol):
 
 
 class Objective(Ranking, Hooks, Protocol):
-    def least_utility(self, bar: Any) -> int:
-        """No itemset whose values add up to less can count."""
-
     def ties(self, found: Batch, row: int) -> bool:
         """Whether this row of ordered itemsets is as good as the one before."""

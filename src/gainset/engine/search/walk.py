@@ -85,7 +85,7 @@ def _open(
         return CHOOSE
     if constraints.closed and is_shadowed_by_bits(columns, state.column):
         return CHOOSE
-    least, width = objective.needed_utility(bar), frame.columns - frame.first_column
+    least, width = objective.least_utility(bar), frame.columns - frame.first_column
     is_sparse = WORD < width < _COLUMNS_CLEARED_FOR_A_ROW * branch.rows
     is_worth_a_glance = is_sparse and least > 0 and state.length < constraints.max_length
     if is_worth_a_glance and not may_reach(parent, branch, width, least, scratch, state):

@@ -22,7 +22,8 @@ FILES = ("online_retail.csv.gz", "grocery_lines.parquet")
 def scores(path: Path) -> tuple[dict[str, np.ndarray], Counter]:
     data = gainset.read(path, returns="drop")
     totals = data.item_totals * ~np.array(list(map(looks_like_a_fee, data.catalog.shown)))
-    data = data.keep_entries(np.isin(data.items, np.argsort(-totals)[:3000]) & (data.values > 0))
+    is_leading = np.isin(data.items.flat, np.argsort(-totals)[:3000])
+    data = data.keep_entries(is_leading & (data.values > 0))
     weeks = (data.times - data.times.min().astype("M8[D]")) / np.timedelta64(7, "D")
     results, chosen = {method: [] for method in ["best", *METHODS]}, Counter()
     for week in range(24, 49, 4):

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from harness import (
-    CAP,
     GAINSET,
     SCRATCH,
     Run,
@@ -23,6 +22,7 @@ from harness import (
 
 import gainset
 
+CAP = 20.0  # Seconds for a peer.
 OUT = SCRATCH / "ours.txt"
 PAMI = """
 import sys, time
@@ -46,7 +46,7 @@ def only_read_and_write(path: Path, result: gainset.Itemsets) -> None:
 
 
 def pami(path: Path, threshold: str) -> Run:
-    run = process(sys.executable, "-c", PAMI, path, threshold, cap=20)
+    run = process(sys.executable, "-c", PAMI, path, threshold, cap=CAP)
     if not run.stopped:
         run.own = float(run.output.split("RESULT")[1].split()[0])
     return run
@@ -72,10 +72,9 @@ def main() -> None:
         jar=True,
         paths={"dphim": "add DPHIM's program, told the final threshold"},
         told="add the threshold miners, told the final threshold",
-        tenth="ask for a tenth of each k, and stop SPMF after 15 s",
+        tenth="ask for a tenth of each k",
         pami="add PAMI's EFIM, told it too",
     )
-    cap = CAP / 4 if given.tenth else CAP
     print(f"{os.cpu_count()} cores")
     start_up(given.jar)
     ratios: dict[str, list[float]] = {
@@ -116,7 +115,7 @@ def main() -> None:
         threshold = str(utilities[-1])
         ratios["our floor"].append(ours / floor)
 
-        thui, out = spmf(given.jar, "THUI", path, k, cap=cap)
+        thui, out = spmf(given.jar, "THUI", path, k, cap=CAP)
         agrees = thui.stopped or utilities_in(out)[:k] == utilities
         ratios["THUI, where it finishes"] += [thui.own / ours] * (not thui.stopped)
         cells = [
@@ -135,13 +134,13 @@ def main() -> None:
         ]
         if given.told:
             dense = len(result.data.values) > 15 * len(result.data)
-            name, told, found = fastest_threshold_miner(given.jar, path, threshold, dense, cap)
+            name, told, found = fastest_threshold_miner(given.jar, path, threshold, dense, CAP)
             assert told.stopped or found[:k] == utilities
             ratios["the best told"].append(told.own / ours)
             cells += [f"{told.mark(told.own)} {name}", told.own / ours, told.whole]
         if given.dphim:
             options = "-a", "efim", "-s", "sp", "-t", os.cpu_count(), "-m", threshold
-            peer = process(given.dphim, *options, "-i", path, "-o", SCRATCH / "dphim.txt", cap=20)
+            peer = process(given.dphim, *options, "-i", path, "-o", SCRATCH / "dphim.txt", cap=CAP)
             assert peer.stopped or not peer.status, peer.output
             ratios["DPHIM, where it finishes"] += [peer.whole / ours] * (not peer.stopped)
             cells += [peer.mark(peer.whole), peer.whole / ours]

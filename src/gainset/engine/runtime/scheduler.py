@@ -15,7 +15,7 @@ from gainset.model.progress import Budget
 
 TURN = 1_000_000  # Entries visited in one turn: a few milliseconds.
 _FIRST_TURN = 16  # It is so many times shorter, as another thread may be waiting for a share.
-SECONDS_ALONE = 0.001  # Threads would only slow a shorter search.
+SECONDS_ALONE = 0.002  # Threads would only slow a shorter search.
 
 
 class Search(Protocol):

@@ -86,6 +86,7 @@ def speed_up() -> None:
         if span["action"] == "compute"
     ]
     tasks = [span["stop"] - span["start"] for key, span in spans if key.startswith("take_further")]
+    assert tasks
     for workers in (16, 64):
         row([f"{workers} workers, an estimate", *estimate(tasks, seconds[2], workers)])
 

@@ -3,6 +3,7 @@
 import logging
 import signal
 import time
+import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -93,10 +94,12 @@ class Session:
         return max(sum(int(worker["nthreads"]) for worker in self.workers()), 1)
 
     def submit(self, task: Callable[..., Any], *arguments: Any) -> Future:
+        name = getattr(task, "__name__", type(task).__name__)  # For Dask's dashboard.
+        key = f"{name}-{uuid.uuid4().hex}"
         with warnings.catch_warnings():
             # Large values go through the scheduler on purpose, so that they outlive any worker.
             warnings.filterwarnings("ignore", "Sending large graph")
-            future = self._client.submit(_as_version, __version__, task, *arguments, pure=False)
+            future = self._client.submit(_as_version, __version__, task, *arguments, key=key)
         self._futures.add(future)
         return future
 

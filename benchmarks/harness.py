@@ -80,7 +80,8 @@ _MEASURE = """
 import os, subprocess, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
-print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss / 1024} {status >> 8 or status}")
+seconds, code = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+print(f"\\n{seconds} {usage.ru_maxrss / 1024} {code}")
 """
 
 

@@ -1,4 +1,4 @@
-"""Looks for cliffs: top-k over k, targets and limits; and every command, at two sizes.
+"""Looks for cliffs: in top-k over k, targets and limits; and in commands, at two sizes.
 
 A search is stopped at 10 s, and then marked with a +.
 """
@@ -13,8 +13,9 @@ import polars as pl
 from harness import GAINSET, SCRATCH, arguments, process, row, table
 
 import gainset
+from gainset.cli.call import CUT_SHORT
 
-SECONDS, TIMES, INCOMPLETE = 10, 10, 3
+SECONDS, TIMES = 10, 10
 SALES = {
     "online_retail.csv.gz": {},
     "grocery_lines.parquet": {},
@@ -144,9 +145,9 @@ def seconds(command: str, words: dict[str, str], folder: Path) -> str:
     line = shlex.split(" ".join(words.get(word, word) for word in command.split()))
     folder.mkdir(exist_ok=True)
     run = process("env", "-C", folder, *GAINSET, *line)
-    if run.status not in (0, INCOMPLETE):
+    if run.status not in (0, CUT_SHORT):
         raise RuntimeError(f"{command} failed: {run.output[-2000:]}")
-    return run.mark(run.whole) + "+" * (run.status == INCOMPLETE)
+    return run.mark(run.whole) + "+" * (run.status == CUT_SHORT)
 
 
 def sweep_commands(folder: Path) -> None:

@@ -41,7 +41,7 @@ def closed_pipe_ends_quietly() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(task: str, options: Container[str] = ()) -> Iterator[None]:
+def progress_bar(task: str, options: Container[str]) -> Iterator[None]:
     """On a terminal, show a bar for long jobs. Anywhere, say what would shorten a long search."""
     bar, searching_since, advice = _Bar(task), math.inf, [_long_search(options)]
 

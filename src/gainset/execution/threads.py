@@ -80,9 +80,10 @@ class Local:
             return 0
         if len(rows.values) < _DENSE * rows.size * item_count:
             return 0
-        root = Root.of(self.part, plan.constraints)
-        if len(root.holders) >= _SAMPLED_FROM:
-            return _floor_of_a_sample(root, plan.constraints, k)
+        if rows.size >= _SAMPLED_FROM:
+            root = Root.of(self.part, plan.constraints)
+            if len(root.holders) >= _SAMPLED_FROM:
+                return _floor_of_a_sample(root, plan.constraints, k)
         if not plan.constraints.closed:
             return 0
         plain = run(replace(plan, constraints=plan.constraints._replace(closed=False)), budget)

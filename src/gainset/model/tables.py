@@ -147,13 +147,16 @@ class Table:
             raise KeyError(f"There is no column {name!r}.{hint}")
         return by_name[name]
 
-    def pieces(self, rows: int, budget: Budget | None = None) -> Iterator[Self]:
-        """About so many rows at a time. Fewer if they are long. An empty table is one piece."""
+    def pieces(self, rows: int, task: str | None = None) -> Iterator[Self]:
+        """About so many rows at a time. Fewer if they are long. An empty table is one piece.
+
+        With a `task`, progress is reported under that name.
+        """
         sizes = np.full(len(self), _ITEMS_AT_A_TIME // rows)
         for own in self.cells.values():
             if isinstance(own, ItemLists):
                 sizes = np.maximum(sizes, own.numbers.lengths)
-        done = 0
+        budget, done = Budget(task=task) if task else None, 0
         for run in runs_of(np.arange(len(self)), sizes, _ITEMS_AT_A_TIME):
             if budget and done:
                 budget.report(done / len(self))

@@ -15,7 +15,6 @@ from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, SUPPORT, Column, Format
 from gainset.model.figures import Hierarchy
 from gainset.model.messages import printable
-from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells, Table
 from gainset.model.transactions import BLANK_TIME
@@ -121,7 +120,7 @@ def text_lines(table: Table, width: int | None = None) -> Iterator[str]:
     columns = shown_columns(table)
     sides = ["<" if column.is_text else ">" for column in columns]
     widths = [0] * len(columns)
-    for number, part in enumerate(table.pieces(_ROWS_AT_A_TIME, Budget(task="Writing"))):
+    for number, part in enumerate(table.pieces(_ROWS_AT_A_TIME, "Writing")):
         texts = [texts_of(column, part.cells[column]) for column in columns]
         if number == 0:
             texts = [[printable(c.heading), *own] for c, own in zip(columns, texts, strict=True)]

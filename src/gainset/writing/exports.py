@@ -11,7 +11,6 @@ from polars.io.plugins import register_io_source
 
 from gainset.model.catalog import ItemLists
 from gainset.model.errors import InputError
-from gainset.model.progress import Budget
 from gainset.model.tables import Table
 from gainset.writing.dataframes import to_polars
 
@@ -23,10 +22,7 @@ _as_json = msgspec.json.Encoder(decimal_format="number").encode
 
 
 def _frames(table: Table) -> Iterator[pl.DataFrame]:
-    return (
-        to_polars(piece, decimals=True)
-        for piece in table.pieces(_ROWS_AT_A_TIME, Budget(task="Writing"))
-    )
+    return (to_polars(piece, decimals=True) for piece in table.pieces(_ROWS_AT_A_TIME, "Writing"))
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
@@ -66,7 +62,7 @@ def write_json(table: Table, stream: BinaryIO) -> None:
 
 def write_parquet(table: Table, stream: BinaryIO) -> None:
     """A piece at a time, as lists of names take ten times the room of the result."""
-    frames = map(to_polars, table.pieces(_ROWS_AT_A_TIME, Budget(task="Writing")))
+    frames = map(to_polars, table.pieces(_ROWS_AT_A_TIME, "Writing"))
     first = next(frames)
     lists = [own.numbers for own in table.cells.values() if isinstance(own, ItemLists)]
     longest = max((int(own.lengths.max(initial=1)) for own in lists), default=1)

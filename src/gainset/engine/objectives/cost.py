@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainset.engine.objectives.cost_bounds import SLACK, CostBar, is_promising, may_pass, ties_with
+from gainset.engine.objectives.cost_bounds import (
+    SLACK,
+    CostBar,
+    is_below,
+    is_promising,
+    may_pass,
+    ties_with,
+)
 from gainset.engine.runtime.batches import COST, SUPPORT, UTILITY, Batch, empty_batch
 from gainset.engine.runtime.jit import signed, unsigned
 from gainset.engine.search.constraints import Constraints
@@ -123,8 +130,7 @@ class Cost(NamedTuple):
     ) -> bool:
         """The subsets of a child differ only in cost and length, so the bar limits those."""
         floor, longest = state.floor, constraints.max_length
-        average = state.outcome / state.support
-        if average < bar.average - abs(bar.average) * SLACK:
+        if is_below(state.outcome / state.support, bar.average):
             return False
         if ties_with(bar, state.outcome, state.support):
             longest = min(longest, bar.length)

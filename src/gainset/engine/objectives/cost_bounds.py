@@ -113,7 +113,7 @@ def may_pass(node: Arena, branch: Any, bar: CostBar) -> bool:
     """Whether any row is better than the bar. If none is, only a short itemset can count."""
     for at in range(signed(branch.start), signed(branch.stop)):
         row = node.rows[node.occurrences[at].row]
-        is_worse = row.outcome / row.weight < bar.average - abs(bar.average) * SLACK
+        is_worse = is_below(row.outcome / row.weight, bar.average)
         if not (is_worse or ties_with(bar, row.outcome, row.weight)):
             return True
     return False
@@ -133,14 +133,14 @@ def _may_join_frontier(
     if cheapest <= costs[0] * (1 + SLACK):
         return True
     best = -_lowest_excess(node, branch, min_support, 0.0, 1.0, -math.inf, means)
-    if not (_is_below(best, outcomes[last]) or _at_most_equals(node, branch, outcomes[last])):
+    if not (is_below(best, outcomes[last]) or _at_most_equals(node, branch, outcomes[last])):
         return True
     rate, lowest = 0.0, cheapest
     for point in range(1, last + 1):
         outcome, cost = outcomes[point - 1], costs[point]
-        if _is_below(best, outcome):
+        if is_below(best, outcome):
             return False
-        if _is_below(cost, cheapest) or _is_beyond(cost, rate * outcome, lowest):
+        if is_below(cost, cheapest) or _is_beyond(cost, rate * outcome, lowest):
             continue
         before, after = max(point - _SPAN, 0), min(point + _SPAN - 1, last)
         rise = outcomes[after] - outcomes[before]
@@ -152,7 +152,7 @@ def _may_join_frontier(
 
 
 @step
-def _is_below(one: float, other: float) -> bool:
+def is_below(one: float, other: float) -> bool:
     return one < other - abs(other) * SLACK
 
 

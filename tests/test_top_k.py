@@ -169,6 +169,12 @@ def test_row_order_and_threads_change_nothing():
     assert rows(top_k(baskets, 3000, threads=4)) == first
 
 
+def test_a_guess_leaves_a_closed_search_its_time():
+    random = np.random.default_rng(0)
+    data = gainset.read((random.random((8000, 54)) < 0.55) * random.integers(1, 10, (8000, 54)))
+    assert len(top_k(data, 20, min_length=6, closed=True, time_limit=1)) == 20
+
+
 def test_k_beyond_what_exists():
     assert list(worth(top_k(B, 100)).items()) == [
         ("mug", 24),

@@ -29,6 +29,7 @@ _MOST_PASSES, _WORK_OF_A_TURN = 10, 20_000  # The sample may cost as much as bui
 _DENSE = 0.02  # The share of all items that a row holds.
 _STANDARD_ERRORS = 2
 _CLOSED_OVER_PLAIN = 0.5  # The k-th closed itemset is seldom worth less, beside the k-th of all.
+_SECONDS_FOR_A_GUESS = 0.5  # Its own, so that it cannot use up the time of the search itself.
 _ENTRIES_A_TASK = 2_000_000
 
 
@@ -86,7 +87,8 @@ class Local:
                 return _floor_of_a_sample(root, plan.constraints, k)
         if not plan.constraints.closed:
             return 0
-        plain = run(replace(plan, constraints=plan.constraints._replace(closed=False)), budget)
+        unclosed = replace(plan, constraints=plan.constraints._replace(closed=False))
+        plain = run(unclosed, Budget(budget.threads, _SECONDS_FOR_A_GUESS))
         if plain.batch.size < k:
             return 0
         return int(plain.batch.scores[-1, UTILITY] * _CLOSED_OVER_PLAIN)

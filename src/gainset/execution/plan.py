@@ -80,7 +80,7 @@ def run(plan: Plan, budget: Budget) -> Found:
     if isinstance(collector, Best) and isinstance(plan.objective, Utility):
         return _run_top_k(plan, collector.k, plan.objective.floor, budget)
     finished = plan.search(collector, budget)
-    batch = collector.result()  # A frontier may turn out to be full only now.
+    batch = collector.result(budget.threads)  # A frontier may turn out to be full only now.
     return Found(batch, finished=finished and not collector.full, full=collector.full)
 
 
@@ -109,7 +109,7 @@ def _run_top_k(plan: Plan, k: int, min_utility: int, budget: Budget) -> Found:
             break
     if pilot is not None and not finished:
         return Found(pilot.batch, finished=False)  # Fewer itemsets, but surely the best.
-    return Found(best.result(), finished)
+    return Found(best.result(budget.threads), finished)
 
 
 def _extrapolated_thresholds(pilot_utilities: Units) -> list[int]:

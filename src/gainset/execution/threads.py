@@ -1,7 +1,6 @@
 """Runs a plan in this process."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +9,7 @@ from gainset.engine.objectives.utility import Utility
 from gainset.engine.rows.postings import Part, entries_beside
 from gainset.engine.runtime import scheduler
 from gainset.engine.runtime.batches import SUPPORT, UTILITY
+from gainset.engine.runtime.parallel import in_order
 from gainset.engine.runtime.scheduler import Collector
 from gainset.engine.search.collectors import Best
 from gainset.engine.search.constraints import Constraints
@@ -63,16 +63,13 @@ class Local:
         if len(items) == 0:
             return
         item_runs = runs_of(items, entries_beside(self.part, items), _ENTRIES_A_TASK)
-        pool = ThreadPoolExecutor(budget.threads, thread_name_prefix="gainset")
-        try:
-            tasks = [
-                pool.submit(function, self.part, item_run, *arguments) for item_run in item_runs
-            ]
-            for done, task in enumerate(tasks):
-                budget.report(done / len(tasks))
-                yield task.result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        budget.report(0)
+        answers = in_order(
+            lambda item_run: function(self.part, item_run, *arguments), item_runs, budget.threads
+        )
+        for done, answer in enumerate(answers, start=1):
+            yield answer
+            budget.report(done / len(item_runs))
 
     def changed(self, function: Callable[..., Part], *arguments: object) -> "Local":
         return Local(function(self.part, *arguments))

@@ -12,7 +12,7 @@ from functools import cache
 from gainset.model.errors import InputError, whole_number
 from gainset.model.messages import Option
 
-_MOST_THREADS = 1024
+MOST_THREADS = 1024
 Watcher = Callable[[str, float, int], None]  # As `watching` describes it.
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -102,7 +102,7 @@ class Budget:
         if threads is None:
             self.threads = _usable_cores()
         else:
-            self.threads = whole_number(threads, Option("threads"), most=_MOST_THREADS)
+            self.threads = whole_number(threads, Option("threads"), most=MOST_THREADS)
         self.task = task
         self._seconds = math.inf if time_limit is None else time_limit
         self._deadline: float | None = None

@@ -4,8 +4,8 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from gainset.engine.text.spelling import as_words, spell_lines
-from gainset.model.arrays import Labels
+from gainset.engine.text.spelling import as_words, item_words, spell_lines
+from gainset.model.arrays import Labels, Positions
 from gainset.model.ragged import Ragged
 
 as_json = msgspec.json.Encoder(decimal_format="number").encode
@@ -13,12 +13,11 @@ as_json = msgspec.json.Encoder(decimal_format="number").encode
 
 def json_arrays(lists: Ragged, spelling: Labels) -> pl.Series:
     """Each list as a JSON array, in which a number n is `spelling[n]`."""
-    # A short result uses few of a large catalog's items, so only those are encoded.
-    is_used = np.zeros(len(spelling), bool)
-    is_used[lists.flat] = True
-    words = as_words([f"{as_json(label).decode()}," for label in spelling[is_used].tolist()])
-    word_by_number = is_used.cumsum(dtype=np.int32) - 1
-    lists = lists.holding(word_by_number[lists.flat])
+
+    def words_of(numbers: Positions) -> list[str]:
+        return [f"{as_json(label).decode()}," for label in spelling[numbers].tolist()]
+
+    words = item_words(lists, len(spelling), words_of)
     no_numbers = np.empty((lists.size, 0), np.int64)
     blocks = spell_lines(lists, words, as_words([]), no_numbers, scales=np.empty(0, np.int64))
     # JSON escapes any line feed in a label, so the only ones are those that end the lists.

@@ -8,10 +8,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from gainset.engine.text.spelling import as_words, spell_lines
+from gainset.engine.text.spelling import as_words, item_words, spell_lines
 from gainset.model.amounts import Amounts
-from gainset.model.arrays import objects
-from gainset.model.catalog import Catalog, ItemLists
+from gainset.model.arrays import Labels, Positions, objects
+from gainset.model.catalog import ItemLists
 from gainset.model.columns import UTILITY, Column, Format
 from gainset.model.errors import InputError
 from gainset.model.messages import printable
@@ -42,12 +42,22 @@ def write_spmf(
         raise InputError("This result has no SPMF form. Write it as CSV or JSON.")
 
     catalog = sides[0].catalog
-    item_words = [printable(name) for name in catalog.shown] if by_name else _label_words(catalog)
-    side_numbers = [side.numbers for side in sides]
+
+    def words_of(items: Positions) -> list[str]:
+        if by_name:
+            return [printable(name) for name in catalog.shown[items]]
+        return _label_words(catalog.labels[items])
+
     if all(column.format in _EXACT_FORMATS for column in columns):
-        _write_exact(table, stream, itemsets=side_numbers[0], words=item_words, columns=columns)
+        itemsets = sides[0].numbers
+        words = item_words(
+            itemsets, len(catalog), lambda items: [f"{word} " for word in words_of(items)]
+        )
+        _write_exact(table, stream, itemsets=itemsets, words=words, columns=columns)
     else:
-        _write_with_floats(table, stream, sides=side_numbers, words=item_words, columns=columns)
+        side_numbers = [side.numbers for side in sides]
+        all_words = words_of(np.arange(len(catalog)))
+        _write_with_floats(table, stream, sides=side_numbers, words=all_words, columns=columns)
 
 
 def _tagged_columns(table: Table, fields: Mapping[str, str] | None) -> list[Column]:
@@ -59,11 +69,11 @@ def _tagged_columns(table: Table, fields: Mapping[str, str] | None) -> list[Colu
     return utilities or tagged
 
 
-def _label_words(catalog: Catalog) -> list[str]:
-    """Each item's label, quoted as in JSON where it could be misread."""
-    if catalog.labels.dtype != object:
-        return list(catalog.texts)
-    return [_quoted_if_needed(label) for label in catalog.texts]
+def _label_words(labels: Labels) -> list[str]:
+    """Each label as text, quoted as in JSON where it could be misread."""
+    if labels.dtype != object:
+        return list(map(str, labels.tolist()))
+    return [_quoted_if_needed(str(label)) for label in labels]
 
 
 def _quoted_if_needed(label: str) -> str:
@@ -73,7 +83,7 @@ def _quoted_if_needed(label: str) -> str:
 
 
 def _write_exact(
-    table: Table, stream: BinaryIO, *, itemsets: Ragged, words: list[str], columns: list[Column]
+    table: Table, stream: BinaryIO, *, itemsets: Ragged, words: Ragged, columns: list[Column]
 ) -> None:
     """Write itemsets whose figures are amounts or counts. A kernel spells them, for speed."""
     figures = []
@@ -83,10 +93,9 @@ def _write_exact(
     units = np.column_stack([amounts.units for amounts in figures])
     scales = np.array([amounts.scale for amounts in figures])
 
-    spaced_words = [f"{word} " for word in words]
     tags = [f" #{column.spmf_tag}: " for column in columns]
     tags[0] = tags[0].lstrip()  # The last item has a space after it already.
-    stream.writelines(spell_lines(itemsets, as_words(spaced_words), as_words(tags), units, scales))
+    stream.writelines(spell_lines(itemsets, words, as_words(tags), units, scales))
 
 
 def _write_with_floats(

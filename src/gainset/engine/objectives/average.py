@@ -64,13 +64,13 @@ class Average(NamedTuple):
     def keys(self, scores: ScoreTable) -> Units:
         return scores[:, UTILITY] // scores[:, LENGTH]
 
-    def order(self, batch: Batch, k: int | None = None) -> Positions:
+    def order(self, batch: Batch, k: int | None = None, threads: int = 1) -> Positions:
         # A float cannot hold a whole average exactly, but it can tell the fractional parts apart.
         lengths = batch.scores[:, LENGTH]
         wholes, remainders = np.divmod(batch.scores[:, UTILITY], lengths)
         _, whole_ranks = np.unique(wholes, return_inverse=True)
         _, fraction_ranks = np.unique(remainders / lengths, return_inverse=True)
-        return batch.order(whole_ranks * batch.size + fraction_ranks)[:k]
+        return batch.order(whole_ranks * batch.size + fraction_ranks, threads)[:k]
 
     def ties(self, found: Batch, row: int) -> bool:
         return _exact_average(found, row) == _exact_average(found, row - 1)

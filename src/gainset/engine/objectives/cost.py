@@ -94,9 +94,9 @@ class Cost(NamedTuple):
         rounded_once = numerators.astype(object) / np.maximum(denominators, 1).astype(object)
         return np.where(denominators > 0, rounded_once, quotients).astype(float)
 
-    def order(self, batch: Batch, k: int | None = None) -> Positions:
+    def order(self, batch: Batch, k: int | None = None, threads: int = 1) -> Positions:
         numerators, denominators = self._fractions(batch.scores)
-        return batch.order(merits(numerators, denominators))[:k]
+        return batch.order(merits(numerators, denominators), threads)[:k]
 
     def ties(self, found: Batch, row: int) -> bool:
         previous_and_this = found.scores[row - 1 : row + 1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from gainset.engine.objectives.cost import merits
 from gainset.engine.objectives.cost_bounds import CostThreshold
-from gainset.engine.runtime.batches import COST, LARGEST_BATCH, SUPPORT, UTILITY, Batch, join
+from gainset.engine.runtime.batches import COST, LARGEST_BATCH, SUPPORT, UTILITY, Batch, Pile
 from gainset.engine.search.objective import Ranking
 
 _SMALLEST_BATCH = 256
@@ -24,17 +24,16 @@ class Frontier:
         self.batch_size = _SMALLEST_BATCH
         self.count = 0
         self.full = False
-        self._batches = [ranking.no_itemsets()]
+        self._pile = Pile(ranking.no_itemsets())
 
     def add(self, batch: Batch) -> None:
-        self._batches.append(batch)
-        stored_count = sum(stored.size for stored in self._batches)
-        if stored_count > 2 * self.count:
+        self._pile.add(batch)
+        if self._pile.size > 2 * self.count:
             self.gathered()
 
     def gathered(self) -> Batch:
-        frontier = _unbeaten(join(self._batches))
-        self._batches = [frontier]
+        frontier = _unbeaten(self._pile.batch)
+        self._pile = Pile(frontier)
         self.count = frontier.size
         self.full |= frontier.size > self.limit
         self.batch_size = min(max(frontier.size, _SMALLEST_BATCH), LARGEST_BATCH)
@@ -42,9 +41,9 @@ class Frontier:
             self._raise_threshold(frontier)
         return frontier
 
-    def result(self) -> Batch:
+    def result(self, threads: int = 1) -> Batch:
         frontier = self.gathered().head(self.limit)
-        return frontier.take(self.ranking.order(frontier))
+        return frontier.take(self.ranking.order(frontier, threads=threads), threads)
 
     def _raise_threshold(self, frontier: Batch) -> None:
         """Give the searches the frontier's distinct points, in ascending order."""

@@ -37,8 +37,8 @@ class Utility(NamedTuple):
     def keys(self, scores: ScoreTable) -> Units:
         return scores[:, UTILITY]
 
-    def order(self, batch: Batch, k: int | None = None) -> Positions:
-        return batch.order(batch.scores[:, UTILITY])[:k]
+    def order(self, batch: Batch, k: int | None = None, threads: int = 1) -> Positions:
+        return batch.order(batch.scores[:, UTILITY], threads)[:k]
 
     def ties(self, found: Batch, row: int) -> bool:
         return bool(found.scores[row, UTILITY] == found.scores[row - 1, UTILITY])

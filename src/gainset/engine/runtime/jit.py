@@ -140,8 +140,8 @@ _Intrinsic = tuple[Signature, Callable[[BaseContext, ir.IRBuilder, Signature, _V
 def _element_address(
     context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
 ) -> ir.Value:
-    """The address of `array[index]`, where those are the two arguments."""
-    array, index = arguments
+    """The address of `array[index]`, where those are the first two arguments."""
+    array, index = arguments[:2]
     fields = context.make_array(signature.args[0])(context, builder, array)
     return builder.gep(fields.data, [index])
 
@@ -155,6 +155,20 @@ def _eight_bytes(typing_context: object, array: types.Array, index: types.Intege
         return builder.load(word_address, align=1)
 
     return types.int64(array, types.int64), generate
+
+
+def _put_eight_bytes(
+    typing_context: object, array: types.Array, index: types.Integer, word: types.Integer
+) -> _Intrinsic:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
+    ) -> ir.Value:
+        address = _element_address(context, builder, signature, arguments)
+        word_address = builder.bitcast(address, ir.IntType(WORD_BITS).as_pointer())
+        builder.store(arguments[2], word_address, align=1)
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64, types.int64), generate
 
 
 def _lowest_bit(typing_context: object, word: types.Integer) -> _Intrinsic:
@@ -202,6 +216,7 @@ def _prefetch(typing_context: object, array: types.Array, index: types.Integer) 
 prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)
 # The bytes from an index on, as one word. All eight must be in the array.
 eight_bytes: Callable[[NDArray[np.uint8], int], int] = intrinsic(_eight_bytes)
+put_eight_bytes: Callable[[NDArray[np.uint8], int, int], None] = intrinsic(_put_eight_bytes)
 # The position of the lowest set bit, or 64 if none is set.
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 # The number of set bits.

@@ -53,12 +53,13 @@ class Collector(Protocol):
     def full(self) -> bool:
         """Whether the searches are to stop, as the collector has reached its limit."""
 
-    def add(self, batch: Batch) -> None: ...
+    def add(self, batch: Batch) -> None:
+        """Take a copy of what counts, as the search writes over its batch."""
 
     def gathered(self) -> Batch:
         """All the itemsets that may still count, in any order."""
 
-    def result(self) -> Batch:
+    def result(self, threads: int = 1) -> Batch:
         """The answer, in the objective's order."""
 
 

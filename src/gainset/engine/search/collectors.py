@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gainset.engine.runtime.batches import LARGEST_BATCH, Batch, join
+from gainset.engine.runtime.batches import LARGEST_BATCH, Batch, Pile
 from gainset.engine.runtime.scheduler import Collector
 from gainset.engine.search.objective import Keys, Ranking
 from gainset.model.arrays import Mask
@@ -33,26 +33,26 @@ class Everything:
         self.ranking = ranking
         self.threshold = ranking.first_threshold()
         self.batch_size = min(limit + 1, LARGEST_BATCH)
-        self.count = 0
-        self._item_count = 0
-        self._batches = [ranking.no_itemsets()]
+        self._pile = Pile(ranking.no_itemsets())
+
+    @property
+    def count(self) -> int:
+        return self._pile.size
 
     @property
     def full(self) -> bool:
         most_items = max(_ITEMS_A_ROW * self.limit, _ITEMS_ANYWAY)
-        return self.count > self.limit or self._item_count > most_items
+        return self.count > self.limit or self._pile.item_count > most_items
 
     def add(self, batch: Batch) -> None:
-        self._batches.append(batch)
-        self.count += batch.size
-        self._item_count += len(batch.itemsets.flat)
+        self._pile.add(batch)
 
     def gathered(self) -> Batch:
-        return join(self._batches)
+        return self._pile.batch
 
-    def result(self) -> Batch:
+    def result(self, threads: int = 1) -> Batch:
         kept = self.gathered().head(self.limit)
-        return kept.take(self.ranking.order(kept))
+        return kept.take(self.ranking.order(kept, threads=threads), threads)
 
 
 class Best:
@@ -73,29 +73,25 @@ class Best:
         self.ranking = ranking
         self.threshold = ranking.first_threshold()
         self.batch_size = min(max(k // _BATCHES_FOR_K, _SMALLEST_BATCH), LARGEST_BATCH)
-        self._batches = [ranking.no_itemsets()]
-        self._stored_count = 0
-        self._best_keys = ranking.keys(self._batches[0].scores)  # At most k, in no order.
-        self._new_keys: list[Keys] = []  # Of the batches that came since those were chosen.
-        self._new_count = 0
+        self._pile = Pile(ranking.no_itemsets())
+        self._best_keys = ranking.keys(self._pile.batch.scores)  # At most k, in no order.
+        self._new_count = 0  # The pile's last itemsets, which came since those were chosen.
 
     @property
     def count(self) -> int:
         return min(len(self._best_keys) + self._new_count, self.k)
 
     def add(self, batch: Batch) -> None:
-        self._batches.append(batch)
-        self._stored_count += batch.size
-        self._new_keys.append(self.ranking.keys(batch.scores))
+        self._pile.add(batch)
         self._new_count += batch.size
         if self._new_count > self.k // _RAISES_FOR_K:
             self._choose_best_keys()
         most_before_dropping = 2 * (self.k + SPARE_ROWS)
         most_before_sorting = self.k + self.k // 2 + SPARE_ROWS
-        if self._stored_count > most_before_dropping:
+        if self._pile.size > most_before_dropping:
             self._drop_beaten()
             # Only ties can leave so many, and only sorting settles those.
-            if self._stored_count > most_before_sorting:
+            if self._pile.size > most_before_sorting:
                 self._keep_exactly_k()
 
     def raise_threshold(self, keys: Keys) -> None:
@@ -107,45 +103,33 @@ class Best:
     def gathered(self) -> Batch:
         return self.result()
 
-    def result(self) -> Batch:
-        return self._keep_exactly_k()
+    def result(self, threads: int = 1) -> Batch:
+        return self._keep_exactly_k(threads)
 
-    def _keep_exactly_k(self) -> Batch:
+    def _keep_exactly_k(self, threads: int = 1) -> Batch:
         """Store only the k best, in order, and return them. The threshold then settles ties."""
         self._drop_beaten()
-        stored = join(self._batches)
-        best = stored.take(self.ranking.order(stored, self.k))
+        stored = self._pile.batch
+        best = stored.take(self.ranking.order(stored, self.k, threads), threads)
         if best.size == self.k:
             self.threshold = self.ranking.raised_to_last(self.threshold, best)
-        self._batches = [best]
-        self._stored_count = best.size
+        self._pile = Pile(best)
         return best
 
     def _choose_best_keys(self) -> None:
         """Keep the k best of the old and new keys, and raise the threshold to the k-th."""
-        keys = np.concatenate([self._best_keys, *self._new_keys])
+        new_scores = self._pile.batch.scores[self._pile.size - self._new_count :]
+        keys = np.concatenate([self._best_keys, self.ranking.keys(new_scores)])
         self.raise_threshold(keys)
         self._best_keys = keys[-self.k :]
-        self._new_keys = []
         self._new_count = 0
 
     def _drop_beaten(self) -> None:
         """Drop the stored itemsets whose keys are under the k-th."""
         self._choose_best_keys()
-        if self.count < self.k:
-            return
-        least_key = self._best_keys.min()
-        kept_batches = []
-        while self._batches:  # Popping frees each old batch before the next is copied.
-            batch = self._batches.pop()
-            kept_rows = np.flatnonzero(self.ranking.keys(batch.scores) >= least_key)
-            if len(kept_rows) == 0:
-                continue
-            if len(kept_rows) < batch.size:
-                batch = batch.take(kept_rows)
-            kept_batches.append(batch)
-        self._batches = kept_batches
-        self._stored_count = sum(batch.size for batch in kept_batches)
+        if self.count == self.k:
+            is_kept = self.ranking.keys(self._pile.batch.scores) >= self._best_keys.min()
+            self._pile.keep(np.flatnonzero(is_kept))
 
 
 class Screened:
@@ -176,5 +160,5 @@ class Screened:
     def gathered(self) -> Batch:
         return self.inner.gathered()
 
-    def result(self) -> Batch:
-        return self.inner.result()
+    def result(self, threads: int = 1) -> Batch:
+        return self.inner.result(threads)

@@ -15,7 +15,7 @@ from gainset.model.ragged import Ragged
 class Maximal(Everything):
     """A collector. Its `limit` is on the itemsets that qualify, and not on the maximal ones."""
 
-    def result(self) -> Batch:
+    def result(self, threads: int = 1) -> Batch:
         """Go from the longest itemsets down, and keep each that lies in none kept so far."""
         candidates = self.gathered()
         lengths = candidates.itemsets.lengths
@@ -31,7 +31,7 @@ class Maximal(Everything):
             cursors = np.empty(length, np.int64)
             _mark_contained(level.itemsets, supersets, cursors, out=has_superset)
             maximal = join([maximal, level.take(np.flatnonzero(~has_superset))])
-        return maximal.take(self.ranking.order(maximal))
+        return maximal.take(self.ranking.order(maximal, threads=threads), threads)
 
 
 @kernel

@@ -36,7 +36,7 @@ class Ranking(Protocol):
     def keys(self, scores: ScoreTable) -> Keys:
         """A number for each itemset that is quick to find. A better one never has a lower key."""
 
-    def order(self, batch: Batch, k: int | None = None, /) -> Positions:
+    def order(self, batch: Batch, k: int | None = None, threads: int = 1) -> Positions:
         """The row numbers of the k best itemsets, or of all, in the exact order."""
 
     def raised(self, threshold: Threshold, key: float, /) -> Threshold:

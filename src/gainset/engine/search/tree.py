@@ -164,7 +164,10 @@ class TreeSearch:
         return self._scratch.bins.by_column
 
     def advance(self, threshold: Threshold, batch_size: int, work: int) -> Batch:
-        """Search until `batch_size` itemsets are found or `work` is spent, and return them."""
+        """Search until `batch_size` itemsets are found or `work` is spent, and return them.
+
+        The next turn writes over them.
+        """
         state = self._state
         if state["phase"] == GROW:
             self._make_room_for_child()
@@ -186,7 +189,7 @@ class TreeSearch:
             scratch=self._scratch,
             states=self._states,
         )
-        return self._batch.head(int(state["reported"])).copy()
+        return self._batch.head(int(state["reported"]))
 
     def split(self) -> Self | None:
         """Give away every other child of the shallowest node that has any left."""

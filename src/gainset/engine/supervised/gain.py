@@ -129,7 +129,7 @@ class GainSearch:
             batch_size=batch_size,
             work=work,
         )
-        return batch.head(reported).copy()
+        return batch.head(reported)
 
 
 @step

@@ -88,11 +88,11 @@ class DistinctRows(NamedTuple):
     def keys(self, scores: Units) -> Floats:
         return np.zeros(len(scores))
 
-    def order(self, batch: Batch, k: int | None = None) -> Positions:
+    def order(self, batch: Batch, k: int | None = None, threads: int = 1) -> Positions:
         """Return the first k patterns by utility, without any that has an earlier one's rows."""
         kept: list[int] = []
         kept_by_fingerprint: dict[int, list[int]] = {}
-        for pattern in batch.order(batch.scores[:, UTILITY]).tolist():
+        for pattern in batch.order(batch.scores[:, UTILITY], threads).tolist():
             lookalikes = kept_by_fingerprint.setdefault(batch.scores[pattern, FINGERPRINT], [])
             if not any(self._have_same_rows(batch, pattern, other) for other in lookalikes):
                 lookalikes.append(pattern)

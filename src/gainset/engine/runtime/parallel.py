@@ -1,0 +1,103 @@
+"""Shares the pieces of a job between threads. It pays where a kernel or NumPy does the work.
+
+The threads are kept for the next job, as starting one costs as much as a small piece.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from itertools import pairwise
+from typing import TypeVar
+
+from gainset.model.progress import MOST_THREADS
+
+Piece = TypeVar("Piece")
+Answer = TypeVar("Answer")
+
+
+def _new_pool() -> ThreadPoolExecutor:
+    """A pool that starts a thread whenever none is idle, so that no job waits for another."""
+    return ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="gainset")
+
+
+def _replace_pool() -> None:
+    global _pool
+    _pool = _new_pool()
+
+
+_pool = _new_pool()
+if hasattr(os, "register_at_fork"):  # A forked child has none of its parent's threads.
+    os.register_at_fork(after_in_child=_replace_pool)
+
+
+def start(job: Callable[[], Answer]) -> Future[Answer]:
+    """Begin a job on another thread."""
+    return _pool.submit(job)
+
+
+def in_parallel(
+    job: Callable[[Piece], Answer], pieces: Sequence[Piece], threads: int
+) -> list[Answer]:
+    """Return `job(piece)` for each piece. This thread takes part, and does a single piece alone."""
+    if threads == 1 or len(pieces) < 2:
+        return [job(piece) for piece in pieces]
+    waiting = deque(enumerate(pieces))
+    answers: dict[int, Answer] = {}
+
+    def work() -> None:
+        try:
+            for number, piece in _taken_from(waiting):
+                answers[number] = job(piece)
+        finally:
+            waiting.clear()  # After an error or Ctrl-C, the other threads stop too.
+
+    helpers = [start(work) for _ in range(min(threads, len(pieces)) - 1)]
+    try:
+        work()
+    finally:
+        begun = _stop(helpers)
+    for helper in begun:
+        helper.result()  # Raises what the thread raised.
+    return [answers[number] for number in range(len(pieces))]
+
+
+def in_order(
+    job: Callable[[Piece], Answer], pieces: Sequence[Piece], threads: int
+) -> Iterator[Answer]:
+    """Yield `job(piece)` for each piece, while other threads work on the next few."""
+    if threads == 1 or len(pieces) < 2:
+        yield from map(job, pieces)
+        return
+    ahead = deque(_pool.submit(job, piece) for piece in pieces[:threads])
+    try:
+        for piece in pieces[threads:]:
+            answer = ahead.popleft().result()
+            ahead.append(_pool.submit(job, piece))
+            yield answer
+        while ahead:
+            yield ahead.popleft().result()
+    finally:
+        _stop(ahead)
+
+
+def slices_of(count: int, size: int) -> list[slice]:
+    """Cut `count` places into even slices of at most `size`: 10 and 4 give 0:3, 3:6 and 6:10."""
+    slice_count = max((count + size - 1) // size, 1)
+    cuts = [count * number // slice_count for number in range(slice_count + 1)]
+    return [slice(start, stop) for start, stop in pairwise(cuts)]
+
+
+def _taken_from(waiting: deque[Piece]) -> Iterator[Piece]:
+    """Take pieces until none is left. Other threads take from the same queue."""
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
+
+
+def _stop(tasks: Iterable[Future[Answer]]) -> list[Future[Answer]]:
+    """Cancel the tasks that have not begun. Wait for the others, and return them."""
+    begun = [task for task in tasks if not task.cancel()]
+    wait(begun)
+    return begun

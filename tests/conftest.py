@@ -12,6 +12,7 @@ import pytest
 
 from gainset.cli.main import main
 from gainset.engine.runtime import scheduler
+from gainset.engine.search import root
 
 ROOT = Path(__file__).parent.parent
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -88,9 +89,11 @@ def shop(file):
 
 @pytest.fixture(params=[1, 150])
 def short_turns(request, monkeypatch):
-    """Makes searches pause often, so that even small ones are split between threads."""
+    """Makes searches pause often, so that even small ones, and their roots, are split up."""
     monkeypatch.setattr(scheduler, "TURN", request.param)
     monkeypatch.setattr(scheduler, "SECONDS_ALONE", 0)
+    monkeypatch.setattr(root, "ENTRIES_A_SLICE", 2)
+    monkeypatch.setattr(root, "ENTRIES_AN_ITEM", 1)
 
 
 @pytest.fixture(scope="session")

@@ -13,10 +13,8 @@ from gainset.engine.runtime.parallel import in_order
 from gainset.engine.runtime.scheduler import Collector
 from gainset.engine.search.collectors import Best
 from gainset.engine.search.constraints import Constraints
-from gainset.engine.search.objective import Objective
 from gainset.engine.search.root import Root
-from gainset.engine.search.seeds import accepted
-from gainset.engine.search.tree import TreeSearch
+from gainset.execution.opening import open_root
 from gainset.execution.plan import NO_GUESS, Answer, Plan, run
 from gainset.model.arrays import Positions, runs_of
 from gainset.model.progress import Budget
@@ -134,18 +132,3 @@ def _guess_from_plain_search(plan: Plan, k: int, threads: int) -> int:
     if plain.size < k:
         return NO_GUESS
     return int(plain.scores[-1, UTILITY] * _CLOSED_OVER_PLAIN)
-
-
-def open_root(
-    root: Root, constraints: Constraints, objective: Objective, collector: Collector, budget: Budget
-) -> TreeSearch:
-    """Collect the root's own itemsets, and return the search of all that lies below it."""
-    search = TreeSearch.at_root(root, constraints, objective, collector.threshold)
-    # The root's bins have the exact utility of the target with each further item. They do not
-    # tell whether that itemset is closed, or how many customers it has.
-    can_seed = not constraints.closed and not constraints.min_customers
-    if can_seed and isinstance(collector, Best) and isinstance(objective, Utility):
-        lengths = np.full(len(search.bins), len(root.target) + 1)
-        qualifies = accepted(constraints, lengths, search.bins["support"])
-        collector.raise_threshold(search.bins["utility"][qualifies])
-    return search.below_root(collector, budget)

@@ -23,7 +23,7 @@ from gainset.engine.runtime.batches import UTILITY, Batch, ScoreTable, empty_bat
 from gainset.engine.runtime.jit import signed, step, unsigned
 from gainset.engine.search.constraints import Constraints, accepts
 from gainset.engine.search.objective import DROP_KEY
-from gainset.engine.search.occurrences import add_child, deliver_occurrences
+from gainset.engine.search.occurrences import add_child, first_merged_column
 from gainset.engine.search.perfect_extensions import begin_subsets, report_subset
 from gainset.engine.search.scratch import Bin, Listing, Scratch
 from gainset.engine.search.structures import (
@@ -34,6 +34,7 @@ from gainset.engine.search.structures import (
     Frame,
     State,
 )
+from gainset.engine.search.suffix_merging import deliver_merged_suffixes
 from gainset.engine.search.threshold import ANY_LENGTH
 from gainset.model.arrays import ItemIds, Positions, Records, Units
 from gainset.model.transactions import MAX_ITEMS_PER_TRANSACTION
@@ -136,7 +137,33 @@ class Average(NamedTuple):
             return signed(totals.local_utility)
         return DROP_KEY
 
+    def add_bounds(
+        self, constraints: Constraints, arena: Arena, frame: Frame, largest: Units
+    ) -> None:
+        rows = arena.rows[frame.row_start : frame.row_stop]
+        columns = arena.columns[frame.column_start : frame.column_stop]
+        _add_average_bounds(rows, arena.entries, columns, length=frame.length + 1)
+
     def choose_children(
+        self,
+        constraints: Constraints,
+        threshold: AverageThreshold,
+        arena: Arena,
+        frame: Frame,
+        pairs: Records,
+    ) -> None:
+        columns = arena.columns[frame.column_start : frame.column_stop]
+        child_length = frame.length + 1
+        for number in range(len(columns) - 1, -1, -1):
+            is_branch = frame.branch_start <= number < frame.branch_stop
+            if is_branch and _may_reach(threshold, columns[number].bound, child_length):
+                add_child(columns, number, frame)
+            else:
+                columns[number].bound = PRUNED
+        if frame.children > 0:
+            frame.first_merged = first_merged_column(arena, frame, constraints)
+
+    def finish_node(
         self,
         constraints: Constraints,
         threshold: AverageThreshold,
@@ -144,18 +171,7 @@ class Average(NamedTuple):
         frame: Frame,
         scratch: Scratch,
     ) -> None:
-        rows = arena.rows[frame.row_start : frame.row_stop]
-        columns = arena.columns[frame.column_start : frame.column_stop]
-        child_length = frame.length + 1
-        _add_average_bounds(rows, arena.entries, columns, child_length)
-
-        for number in range(len(columns) - 1, -1, -1):
-            is_branch = frame.branch_start <= number < frame.branch_stop
-            if is_branch and _may_reach(threshold, columns[number].bound, child_length):
-                add_child(columns, number, frame)
-            else:
-                columns[number].bound = PRUNED
-        deliver_occurrences(arena, frame, constraints, scratch.merge_table)
+        deliver_merged_suffixes(arena, frame, constraints.closed, scratch.merge_table)
 
 
 def _exact_average(batch: Batch, row: int) -> Fraction:

@@ -28,10 +28,10 @@ from gainset.engine.objectives.cost_bounds import (
     ties_with,
 )
 from gainset.engine.runtime.batches import COST, SUPPORT, UTILITY, Batch, ScoreTable, empty_batch
-from gainset.engine.runtime.jit import Words, signed, step, unsigned
+from gainset.engine.runtime.jit import signed, unsigned
 from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.objective import DROP_KEY, Keys
-from gainset.engine.search.occurrences import deliver_unmerged
+from gainset.engine.search.occurrences import add_child
 from gainset.engine.search.perfect_extensions import begin_subsets, next_subset
 from gainset.engine.search.scratch import Bin, Listing, Scratch
 from gainset.engine.search.structures import PRUNED, Arena, Column, Frame, State
@@ -194,7 +194,34 @@ class Cost(NamedTuple):
             return DROP_KEY
         return signed(totals.support)
 
+    def add_bounds(
+        self, constraints: Constraints, arena: Arena, frame: Frame, largest: Units
+    ) -> None:
+        """Only the rows are counted here. The bounds need each column's occurrences."""
+        columns = arena.columns[frame.column_start : frame.column_stop]
+        for row in arena.rows[frame.row_start : frame.row_stop]:
+            for entry in range(signed(row.start), signed(row.stop)):
+                columns[arena.entries[unsigned(entry)].column].row_count += 1
+
     def choose_children(
+        self,
+        constraints: Constraints,
+        threshold: CostThreshold,
+        arena: Arena,
+        frame: Frame,
+        pairs: Records,
+    ) -> None:
+        """Every column is a child for now, and no rows are merged by their suffixes.
+
+        A pruned column is dropped under earlier branches too, so its bounds must hold there, where
+        rows that end alike can still be parted.
+        """
+        columns = arena.columns[frame.column_start : frame.column_stop]
+        for number in range(len(columns)):
+            add_child(columns, number, frame)
+        frame.first_merged = len(columns)
+
+    def finish_node(
         self,
         constraints: Constraints,
         threshold: CostThreshold,
@@ -204,8 +231,7 @@ class Cost(NamedTuple):
     ) -> None:
         """The rarest branch is opened first, as rare items make the best averages."""
         columns = arena.columns[frame.column_start : frame.column_stop]
-        _deliver_to_all(arena, frame, columns, scratch.merge_table.masks)
-
+        frame.children = 0
         knows_last_itemset = threshold.support > 0  # Only `raised_to_last` gives it a support.
         is_too_long_to_tie = knows_last_itemset and frame.length >= threshold.length
         for number in range(frame.branch_start, frame.branch_stop):
@@ -217,23 +243,6 @@ class Cost(NamedTuple):
                 frame.children += 1
             else:
                 branch.bound = PRUNED
-
-
-@step
-def _deliver_to_all(arena: Arena, frame: Frame, columns: Records, masks: Words) -> None:
-    """Give every column its occurrences, from which its bounds are found.
-
-    Rows are not merged by their suffixes. A pruned column is dropped under earlier branches too,
-    so its bounds must hold there, where rows that end alike can still be parted.
-    """
-    for row in arena.rows[frame.row_start : frame.row_stop]:
-        for entry in range(signed(row.start), signed(row.stop)):
-            columns[arena.entries[unsigned(entry)].column].row_count += 1
-    for column in columns:
-        column.start = frame.occurrence_stop
-        column.stop = frame.occurrence_stop
-        frame.occurrence_stop += column.row_count
-    deliver_unmerged(arena, frame, columns, first_merged=len(columns), masks=masks)
 
 
 def _quotients(numerators: Units, denominators: Units) -> Floats:

@@ -12,11 +12,12 @@ from gainset.engine.runtime.jit import signed, step
 from gainset.engine.runtime.sorting import sort_pairs
 from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.objective import DROP_KEY
-from gainset.engine.search.occurrences import add_child, deliver_occurrences
+from gainset.engine.search.occurrences import add_child, first_merged_column
 from gainset.engine.search.perfect_extensions import begin_subsets, next_subset
 from gainset.engine.search.scratch import Bin, Listing, Scratch
 from gainset.engine.search.structures import PRUNED, Arena, Column, Frame, State
 from gainset.engine.search.subtree_utility import add_subtree_utilities
+from gainset.engine.search.suffix_merging import deliver_merged_suffixes
 from gainset.engine.search.threshold import UtilityThreshold, may_reach
 from gainset.model.arrays import ItemIds, Positions, Records, Units
 
@@ -101,20 +102,24 @@ class Utility(NamedTuple):
             return signed(totals.local_utility)
         return DROP_KEY
 
+    def add_bounds(
+        self, constraints: Constraints, arena: Arena, frame: Frame, largest: Units
+    ) -> None:
+        rows = arena.rows[frame.row_start : frame.row_stop]
+        columns = arena.columns[frame.column_start : frame.column_stop]
+        slots = constraints.max_length - (frame.length + 1)
+        add_subtree_utilities(rows, arena.entries, columns, slots, largest)
+
     def choose_children(
         self,
         constraints: Constraints,
         threshold: UtilityThreshold,
         arena: Arena,
         frame: Frame,
-        scratch: Scratch,
+        pairs: Records,
     ) -> None:
-        rows = arena.rows[frame.row_start : frame.row_stop]
         columns = arena.columns[frame.column_start : frame.column_stop]
         child_length = frame.length + 1
-        slots = constraints.max_length - child_length
-        add_subtree_utilities(rows, arena.entries, columns, slots, scratch.largest)
-
         for number in range(len(columns) - 1, -1, -1):
             is_branch = frame.branch_start <= number < frame.branch_stop
             if is_branch and may_reach(threshold, columns[number].bound, child_length):
@@ -122,8 +127,18 @@ class Utility(NamedTuple):
             else:
                 columns[number].bound = PRUNED
         if frame.children > 0:
-            _bring_rich_children_forward(columns, frame.children, scratch.pairs)
-            deliver_occurrences(arena, frame, constraints, scratch.merge_table)
+            _bring_rich_children_forward(columns, frame.children, pairs)
+            frame.first_merged = first_merged_column(arena, frame, constraints)
+
+    def finish_node(
+        self,
+        constraints: Constraints,
+        threshold: UtilityThreshold,
+        arena: Arena,
+        frame: Frame,
+        scratch: Scratch,
+    ) -> None:
+        deliver_merged_suffixes(arena, frame, constraints.closed, scratch.merge_table)
 
 
 @step

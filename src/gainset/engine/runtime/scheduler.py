@@ -7,9 +7,10 @@ progress, Ctrl-C, limits, a shared threshold and the splitting of large subtrees
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from typing import Any, Protocol, Self, TypeAlias
 
+from gainset.engine.runtime import parallel
 from gainset.engine.runtime.batches import Batch
 from gainset.model.progress import Budget
 
@@ -95,13 +96,14 @@ class _SharedSearch:
         self._idle_threads = 1
         self._is_stopped = False
         self._changed = threading.Condition()
-        self._pool = ThreadPoolExecutor(budget.threads, thread_name_prefix="gainset")
         self._other_threads: list[Future[None]] = []
         self._alone_until = time.monotonic() + SECONDS_ALONE
 
     def run(self) -> bool:
-        with self._pool:
+        try:
             self._work()
+        finally:
+            wait(self._other_threads)
         for thread in self._other_threads:
             thread.result()  # Raises what the thread raised.
         return not self._unfinished and not self._collector.full
@@ -146,7 +148,7 @@ class _SharedSearch:
         is_alone = not self._other_threads
         if is_alone and not search.done and time.monotonic() > self._alone_until:
             for _ in range(self._budget.threads - 1):
-                self._other_threads.append(self._pool.submit(self._work))
+                self._other_threads.append(parallel.start(self._work))
             self._idle_threads = len(self._other_threads)
 
         if self._idle_threads > len(self._waiting):

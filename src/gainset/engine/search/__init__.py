@@ -25,6 +25,7 @@ The modules of this package share this notation:
 | Merging anew for each branch, by suffix     | ours | `suffix_merging`               |
 | A threshold that settles ties               | ours | `threshold`                    |
 | A search that can pause and be split        | ours | `walk`, `tree`                 |
+| A root that threads build together          | ours | `root_slices`                  |
 
 Each module says where it departs from its source. Start with `structures`, and then `walk`.
 """

@@ -23,7 +23,7 @@ from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.objective import Hooks
 from gainset.engine.search.occurrences import WORK_OF_A_ROW, prefetch_rows
 from gainset.engine.search.scratch import Bins
-from gainset.engine.search.structures import NO_CUSTOMER, Arena, Column, State
+from gainset.engine.search.structures import NO_CUSTOMER, Arena, State
 from gainset.model.amounts import MAX_TOTAL
 from gainset.model.arrays import Units
 
@@ -33,14 +33,13 @@ _WORK_OF_A_CHILD = 32  # In entries visited.
 @step
 def count_items(
     parent: Arena,
-    branch: Column,
     constraints: Constraints,
     objective: Hooks,
     bins: Bins,
     largest: Units,
     state: State,
 ) -> None:
-    """Fill the bins from the branch's rows, and put the child's own totals in `state`.
+    """Fill the bins from the child's rows, and put its own totals in `state`.
 
     A row too short for the minimum length holds no itemset that qualifies, so it is left out.
     """
@@ -62,9 +61,9 @@ def count_items(
     remaining = 0  # re(T).
     least_counted = 0  # least(T).
     last_customer = NO_CUSTOMER
-    for place in range(signed(branch.start), signed(branch.stop)):
-        prefetch_rows(parent, place, signed(branch.stop))
-        occurrence = parent.occurrences[place]
+    for place in range(state.occurrence_start, state.occurrence_stop):
+        prefetch_rows(parent, place, state.occurrence_stop)
+        occurrence = parent.occurrences[unsigned(place)]
         row = parent.rows[occurrence.row]
         start = signed(occurrence.entry) + 1
         stop = signed(row.stop)
@@ -107,8 +106,8 @@ def count_items(
     state.utility = utility
     state.outcome = outcome
     state.customers = customers
-    state.row_count = signed(branch.stop) - signed(branch.start)
     state.entry_count = entry_count
     state.bin_count = bin_count
     state.perfect_support = support
-    state.work -= entry_count + WORK_OF_A_ROW * state.row_count + _WORK_OF_A_CHILD
+    row_count = state.occurrence_stop - state.occurrence_start
+    state.work -= entry_count + WORK_OF_A_ROW * row_count + _WORK_OF_A_CHILD

@@ -18,7 +18,7 @@ from gainset.engine.runtime.scheduler import Threshold
 from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.scratch import Bin, Listing, Scratch
 from gainset.engine.search.structures import Arena, Column, Frame, State
-from gainset.model.arrays import ItemIds, Positions, Records
+from gainset.model.arrays import ItemIds, Positions, Records, Units
 
 DROP_KEY = -2  # As a column's key: the child does not keep it.
 Keys = NDArray[np.number[Any]]  # Integers or floats, as the objective has them.
@@ -86,7 +86,25 @@ class Hooks(Protocol):
         The shortest itemset under the child that holds the column has `length` items.
         """
 
+    def add_bounds(
+        self, constraints: Constraints, arena: Arena, frame: Frame, largest: Units
+    ) -> None:
+        """Add what each row of a new node gives to its columns' `bound` and `row_count`."""
+
     def choose_children(
+        self,
+        constraints: Constraints,
+        threshold: Threshold,
+        arena: Arena,
+        frame: Frame,
+        pairs: Records,
+    ) -> None:
+        """Prune the columns that are not worth opening, and make the others children.
+
+        It also sets `frame.first_merged`. The walk then delivers to the columns before that.
+        """
+
+    def finish_node(
         self,
         constraints: Constraints,
         threshold: Threshold,
@@ -94,7 +112,7 @@ class Hooks(Protocol):
         frame: Frame,
         scratch: Scratch,
     ) -> None:
-        """Bound a new node's branches, list those worth opening, and deliver their occurrences."""
+        """Deliver to the later columns, or drop children by bounds that need their rows."""
 
 
 class Objective(Ranking, Hooks, Protocol):

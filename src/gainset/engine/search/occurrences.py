@@ -7,9 +7,7 @@ from those places on, and are copied only if the child is worth building.
 
 from gainset.engine.runtime.jit import WORD_BITS, Words, prefetch, signed, step, unsigned
 from gainset.engine.search.constraints import Constraints
-from gainset.engine.search.scratch import MergeTable
 from gainset.engine.search.structures import PRUNED, Arena, Frame
-from gainset.engine.search.suffix_merging import deliver_merged_suffixes
 from gainset.model.arrays import Records
 
 WORK_OF_A_ROW = 4  # Of visiting an occurrence, in entries visited.
@@ -32,13 +30,8 @@ def add_child(columns: Records, number: int, frame: Frame) -> None:
 
 
 @step
-def deliver_occurrences(
-    arena: Arena, frame: Frame, constraints: Constraints, table: MergeTable
-) -> None:
-    """Fill the list of each column that is not pruned.
-
-    Where it pays, the last 64 columns get rows that are merged by their suffixes.
-    """
+def first_merged_column(arena: Arena, frame: Frame, constraints: Constraints) -> int:
+    """From which column on it pays to merge rows by their suffixes: the last 64, or none."""
     columns = arena.columns[frame.column_start : frame.column_stop]
     row_count = frame.row_stop - frame.row_start
     entry_count = frame.entry_stop - signed(arena.rows[frame.row_start].start)
@@ -53,14 +46,7 @@ def deliver_occurrences(
     if merges and is_wide:
         # A mask cannot hold the preceding columns of a wide row.
         merges = not constraints.closed and _are_dense(columns[first_merged:], row_count)
-    if not merges:
-        first_merged = len(columns)
-
-    # The rows of a narrow node have had their masks since they were projected.
-    if first_merged > 0:
-        deliver_unmerged(arena, frame, columns, first_merged, table.masks)
-    if merges:
-        deliver_merged_suffixes(arena, frame, columns[first_merged:], constraints.closed, table)
+    return first_merged if merges else len(columns)
 
 
 @step
@@ -74,13 +60,13 @@ def _are_dense(columns: Records, row_count: int) -> bool:
 
 
 @step
-def deliver_unmerged(
-    arena: Arena, frame: Frame, columns: Records, first_merged: int, masks: Words
-) -> None:
-    """Deliver the rows as they are, to the columns before `first_merged`.
+def deliver_unmerged(arena: Arena, frame: Frame, masks: Words) -> None:
+    """Deliver the rows as they are, to the columns before `first_merged` that are not pruned.
 
     If there are later columns, each row gets a mask of them, whose bit 0 is `first_merged`.
     """
+    columns = arena.columns[frame.column_start : frame.column_stop]
+    first_merged = frame.first_merged
     for row_number in range(frame.row_start, frame.row_stop):
         row = arena.rows[unsigned(row_number)]
         mask = 0

@@ -9,7 +9,11 @@ sets do without comparisons:
   also finds the rows with the same columns, which are merged.
 - In a *wide* child they are a bit set of two levels. Wide rows are seldom equal, so none is merged.
 
-A row with no branch is left out, as no child of the new node would see it.
+A row with no branch is left out, as no child of the new node would see it. So is one with fewer
+later items than the minimum length still lacks, which was not counted either.
+
+A row is read whole before its copy is written, and the copy is never longer. So the root can be
+written over the node above it.
 """
 
 from gainset.engine.runtime.jit import (
@@ -26,12 +30,10 @@ from gainset.engine.runtime.jit import (
 from gainset.engine.runtime.sorting import sort_pairs
 from gainset.engine.search.merging import NO_ROW, clear_table, find_slot, keep_common_preceding
 from gainset.engine.search.occurrences import prefetch_rows
-from gainset.engine.search.scratch import DROPPED, VALUE_SHIFT, MergeTable, RowBuffer, Scratch
-from gainset.engine.search.structures import Arena, Column, Frame, State
+from gainset.engine.search.scratch import DROPPED, VALUE_SHIFT, MergeTable, RowBuffer
+from gainset.engine.search.structures import Arena, Frame, State
 from gainset.model.arrays import Records, Units
 
-_WORK_OF_AN_ENTRY = 2  # It is read and written.
-_WORK_OF_A_COLUMN = 8  # In entries visited.
 _MOST_BITS_TO_SHIFT = 40  # No table is larger, and a longer shift could overflow.
 
 
@@ -57,7 +59,7 @@ def place_child(
     frame.next = 0
     frame.stride = 1
     return (
-        frame.row_stop + state.row_count <= len(arena.rows)
+        frame.row_stop + state.occurrence_stop - state.occurrence_start <= len(arena.rows)
         and frame.entry_stop + state.entry_count <= len(arena.entries)
         and frame.column_stop <= len(arena.columns)
         and frame.occurrence_stop + state.entry_count <= len(arena.occurrences)
@@ -65,24 +67,13 @@ def place_child(
 
 
 @step
-def project(
-    parent: Arena,
-    parent_columns: Records,
-    arena: Arena,
-    frame: Frame,
-    items_missing: int,
-    scratch: Scratch,
-    state: State,
+def number_columns(
+    parent_columns: Records, columns: Records, bins: Records, pairs: Records
 ) -> None:
-    """Write the child's columns and rows. `scratch.pairs` has the columns to keep, with their keys.
-
-    Rows with fewer later items than `items_missing` were not counted, and are left out here too.
-    """
-    columns = arena.columns[frame.column_start : frame.column_stop]
-    bins = scratch.bins.by_column
-    sort_pairs(scratch.pairs, len(columns))
+    """Write the child's columns in the order of their keys, and tell each bin its column there."""
+    sort_pairs(pairs, len(columns))
     for number in range(len(columns)):
-        parent_column = scratch.pairs[number].index
+        parent_column = pairs[number].index
         bins[parent_column].child_column = number
         column = columns[number]
         column.item = parent_columns[parent_column].item
@@ -90,43 +81,19 @@ def project(
         column.row_bits = 0
         column.row_count = 0
 
-    branch = parent_columns[state.column]
-    if len(columns) <= WORD_BITS:
-        _project_narrow_rows(
-            parent,
-            branch,
-            arena=arena,
-            frame=frame,
-            items_missing=items_missing,
-            bins=bins,
-            values=scratch.row_buffer.values,
-            table=scratch.merge_table,
-        )
-    else:
-        _project_wide_rows(
-            parent,
-            branch,
-            arena=arena,
-            frame=frame,
-            items_missing=items_missing,
-            bins=bins,
-            buffer=scratch.row_buffer,
-        )
-    state.work -= _WORK_OF_AN_ENTRY * state.entry_count + _WORK_OF_A_COLUMN * len(columns)
-
 
 @step
-def _project_narrow_rows(
+def project_narrow_rows(
     parent: Arena,
-    branch: Column,
     arena: Arena,
     frame: Frame,
     items_missing: int,
     bins: Records,
     values: Units,
     table: MergeTable,
+    state: State,
 ) -> None:
-    """Copy the branch's rows to a child of at most 64 columns, and merge those that are equal."""
+    """Copy the rows of a child of at most 64 columns, and merge those that are equal."""
     entries = parent.entries
     rows = arena.rows[frame.row_start :]
     has_preceding = frame.branch_start > 0
@@ -137,12 +104,14 @@ def _project_narrow_rows(
 
     # With b branches, at most 2**b rows can differ.
     most_distinct = 1 << min(frame.branch_stop - frame.branch_start, _MOST_BITS_TO_SHIFT)
-    slot_count = clear_table(table, min(signed(branch.stop) - signed(branch.start), most_distinct))
+    slot_count = clear_table(
+        table, min(state.occurrence_stop - state.occurrence_start, most_distinct)
+    )
     row_count = 0
     entry_stop = frame.entry_stop
-    for place in range(signed(branch.start), signed(branch.stop)):
-        prefetch_rows(parent, place, signed(branch.stop))
-        occurrence = parent.occurrences[place]
+    for place in range(state.occurrence_start, state.occurrence_stop):
+        prefetch_rows(parent, place, state.occurrence_stop)
+        occurrence = parent.occurrences[unsigned(place)]
         row = parent.rows[occurrence.row]
         start = signed(occurrence.entry) + 1
         stop = signed(row.stop)
@@ -192,25 +161,25 @@ def _project_narrow_rows(
 
 
 @step
-def _project_wide_rows(
+def project_wide_rows(
     parent: Arena,
-    branch: Column,
     arena: Arena,
     frame: Frame,
     items_missing: int,
     bins: Records,
     buffer: RowBuffer,
+    state: State,
 ) -> None:
-    """Copy the branch's rows to a child of over 64 columns."""
+    """Copy the rows of a child of over 64 columns."""
     entries = parent.entries
     branch_start = frame.branch_start
     branch_stop = frame.branch_stop
     column_count = frame.column_stop - frame.column_start
     row_stop = frame.row_stop
     entry_stop = frame.entry_stop
-    for place in range(signed(branch.start), signed(branch.stop)):
-        prefetch_rows(parent, place, signed(branch.stop))
-        occurrence = parent.occurrences[place]
+    for place in range(state.occurrence_start, state.occurrence_stop):
+        prefetch_rows(parent, place, state.occurrence_stop)
+        occurrence = parent.occurrences[unsigned(place)]
         row = parent.rows[occurrence.row]
         start = signed(occurrence.entry) + 1
         stop = signed(row.stop)

@@ -12,9 +12,11 @@ is the whole target as if it were one item. Its columns are:
     target_column           the target, which may be empty
     later ones              the other items, in the order in which they are first seen
 
-Only items that occur become columns, so the cost is that of the target's transactions.
+Only items that occur become columns, so the cost is that of the target's transactions. Where those
+are so many that threads share them, every item has a column from the start.
 """
 
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,9 +24,10 @@ from numpy.typing import NDArray
 
 from gainset.engine.rows.postings import Part
 from gainset.engine.runtime.jit import kernel, prefetch, unsigned
+from gainset.engine.runtime.parallel import in_parallel
 from gainset.engine.search.constraints import NO_ITEMS, Constraints
 from gainset.engine.search.structures import FRAME, NO_CUSTOMER, Arena, ArenaSize
-from gainset.model.arrays import Counts, ItemIds, Positions, Records, Units
+from gainset.model.arrays import Counts, ItemIds, Positions, Records, Units, starts_from
 from gainset.model.ragged import Ragged, Rows
 
 # In the place of an item's column.
@@ -36,6 +39,10 @@ _NO_BOUND = 2**63 - 1
 _ROWS_AHEAD = 8
 _VALUES_A_CACHE_LINE = 8
 _ROWS_A_BLOCK = 2048
+_ROW_BITS = 32
+# A slice has at least so many entries, and so many for each item, as it needs bins of its own.
+ENTRIES_A_SLICE = 25_000
+ENTRIES_AN_ITEM = 4
 
 
 class Root(NamedTuple):
@@ -59,48 +66,89 @@ class StartNode(NamedTuple):
     arena: Arena
     frames: Records  # Its one frame.
     longest_row: int
+    slices: list[slice]  # Of its rows, one for each thread. No customer's rows are parted.
 
 
-def start_node(root: Root, counts_customers: bool) -> StartNode:
+def start_node(root: Root, counts_customers: bool, threads: int) -> StartNode:
     """Copy the root's rows to a new arena. To count customers, they are ordered by customer."""
     rows = root.part.rows
+    item_count = root.part.item_count
     customers = rows.buyers if counts_customers else None
-    lengths = rows.items.starts[root.holders + 1] - rows.items.starts[root.holders]
-    if customers is None:
-        order = _order_by_length(lengths)
-    else:
-        order = customers[root.holders].argsort(kind="stable")
-    holders = root.holders[order]
+    holders = root.holders if customers is None else _by_customer(root.holders, customers)
+    lengths = rows.items.starts[holders + 1] - rows.items.starts[holders]
+    entries_before = starts_from(lengths)
+    item_entries = int(entries_before[-1])
+
+    slice_count = min(threads, item_entries // max(ENTRIES_A_SLICE, ENTRIES_AN_ITEM * item_count))
+    slices = [slice(0, len(holders))]
+    if slice_count > 1:
+        slices = _even_slices(entries_before, slice_count, holders, customers)
 
     target_column = len(root.preceding) + 1
-    column_of = np.full(root.part.item_count, _UNSEEN, np.int32)
+    size = ArenaSize(
+        rows=len(holders),
+        # Each row has an entry for the target, and `_copy_rows` writes one past a slice's last.
+        entries=item_entries + len(holders) + len(slices),
+        columns=target_column + 1 + min(item_count, item_entries),
+        occurrences=len(holders),
+    )
+    # The root will lie over these rows, and may add as many by merging suffixes.
+    arena = Arena.allocate(size._replace(rows=2 * size.rows, entries=2 * size.entries))
+
+    column_of = np.full(item_count, _UNSEEN, np.int32)
+    if len(slices) > 1:
+        column_of[:] = np.arange(target_column + 1, size.columns)
+        arena.columns["item"][target_column + 1 :] = np.arange(item_count)
     column_of[root.preceding] = np.arange(1, target_column)
     column_of[root.excluded] = _EXCLUDED
     column_of[root.target] = target_column
 
-    item_entries = int(lengths.sum())
-    size = ArenaSize(
-        rows=len(holders),
-        # Each row has an entry for the target, and `_copy_rows` writes one past the last.
-        entries=item_entries + len(holders) + 1,
-        columns=target_column + 1 + min(root.part.item_count, item_entries),
-        occurrences=len(holders),
-    )
-    arena = Arena.allocate(size)
-    column_count = _copy_rows(
-        rows.items,
-        rows.values,
-        holders=holders,
-        column_of=column_of,
-        target_column=target_column,
-        arena=arena,
-    )
-    _copy_row_fields(rows, holders, arena)
-    if customers is not None:
-        arena.rows["customer"] = customers[holders]
-    _finish_columns(arena.columns[:column_count], root, target_column)
-    frames = _start_frames(size._replace(columns=column_count), len(root.target))
-    return StartNode(arena, frames, longest_row=int(lengths.max(initial=0)))
+    def copy_slice(number: int) -> int:
+        places = slices[number]
+        copied = holders[places]
+        if customers is None:
+            copied = copied[_order_by_length(lengths[places])]
+        column_count = _copy_rows(
+            rows.items,
+            rows.values,
+            holders=copied,
+            column_of=column_of,
+            target_column=target_column,
+            arena=arena,
+            first_row=places.start,
+            first_entry=int(entries_before[places.start]) + places.start + number,
+        )
+        _copy_row_fields(rows, copied, customers, out=arena.rows[places])
+        return column_count
+
+    column_counts = in_parallel(copy_slice, range(len(slices)), threads)
+    if len(slices) == 1:
+        size = size._replace(columns=column_counts[0])
+    _finish_columns(arena.columns[: size.columns], root, target_column)
+    frames = _start_frames(size, len(root.target))
+    return StartNode(arena, frames, longest_row=int(lengths.max(initial=0)), slices=slices)
+
+
+def _by_customer(holders: Positions, customers: Positions) -> Positions:
+    """The rows by ascending customer. One key holds both numbers, which is the quickest to sort."""
+    keys = (customers[holders].astype(np.int64) << _ROW_BITS) + holders
+    keys.sort()
+    rows: Positions = keys & ((1 << _ROW_BITS) - 1)
+    return rows
+
+
+def _even_slices(
+    entries_before: Counts, count: int, holders: Positions, customers: Positions | None
+) -> list[slice]:
+    """Cut the holders into at most `count` slices, with about as many entries in each."""
+    even_entries = np.arange(count) * entries_before[-1] // count
+    cuts = np.searchsorted(entries_before[:-1], even_entries, side="right") - 1
+    if customers is not None:  # Move each cut back to its customer's first row.
+        ascending = customers[holders]
+        first_rows = np.searchsorted(ascending, ascending[cuts])
+        cuts = np.where(ascending[cuts] == NO_CUSTOMER, cuts, first_rows)
+    distinct_cuts = sorted({0, *cuts.tolist(), len(holders)})
+    return [slice(start, stop) for start, stop in pairwise(distinct_cuts)]
 
 
 def _order_by_length(lengths: Counts) -> Positions:
@@ -119,14 +167,18 @@ def _order_by_length(lengths: Counts) -> Positions:
     return order[~is_padding]
 
 
-def _copy_row_fields(rows: Rows, holders: Positions, arena: Arena) -> None:
+def _copy_row_fields(
+    rows: Rows, holders: Positions, customers: Positions | None, out: Records
+) -> None:
     """Write what the data has for each row over the defaults that `_copy_rows` left."""
     if rows.weights is not None:
-        arena.rows["weight"] = rows.weights[holders]
+        out["weight"] = rows.weights[holders]
     if rows.bases is not None:
-        arena.rows["prefix_utility"] = rows.bases[holders]
+        out["prefix_utility"] = rows.bases[holders]
     if rows.outcomes is not None:
-        arena.rows["outcome"] = rows.outcomes[holders]
+        out["outcome"] = rows.outcomes[holders]
+    if customers is not None:
+        out["customer"] = customers[holders]
 
 
 def _finish_columns(columns: Records, root: Root, target_column: int) -> None:
@@ -167,6 +219,8 @@ def _copy_rows(
     column_of: NDArray[np.int32],
     target_column: int,
     arena: Arena,
+    first_row: int,
+    first_entry: int,
 ) -> int:
     """Write each row as its preceding items, then the target as one entry, then the rest.
 
@@ -174,7 +228,7 @@ def _copy_rows(
     """
     has_preceding = target_column > 1
     column_count = target_column + 1
-    entry_stop = 0
+    entry_stop = first_entry
     for number in range(len(holders)):
         row_ahead = holders[min(number + _ROWS_AHEAD, len(holders) - 1)]
         entry_ahead = items.starts[row_ahead]
@@ -184,7 +238,7 @@ def _copy_rows(
 
         start = items.starts[holders[number]]
         stop = items.starts[holders[number] + 1]
-        row = arena.rows[number]
+        row = arena.rows[first_row + number]
         row.start = entry_stop
         row.weight = 1
         row.customer = NO_CUSTOMER
@@ -198,8 +252,8 @@ def _copy_rows(
                     arena.entries[entry_stop].value = values[place]
                     entry_stop += 1
 
-        occurrence = arena.occurrences[number]
-        occurrence.row = number
+        occurrence = arena.occurrences[first_row + number]
+        occurrence.row = first_row + number
         occurrence.entry = entry_stop
         entry_stop += 1
 

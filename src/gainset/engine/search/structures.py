@@ -25,12 +25,18 @@ PRUNED = -1  # As a column's bound: no itemset under it can count.
 NO_CUSTOMER = -1
 NO_PERFECT_EXTENSIONS = -1  # As `State.perfect_support`: a support that no column has.
 
-# The phases of a walk. The kernel returns to Python in the last two.
-OPEN = 0  # Take the next child of the deepest node, and count its items.
-LIST = 1  # Report that child's prefix with subsets of its perfect extensions.
-BUILD = 2  # Project that child's database, and go down into it.
-GROW = 3  # The arena must be enlarged before the child can be built.
-DONE = 4
+# The phases of a walk, as `walk` describes them. The kernel returns to Python in the last two.
+OPEN = 0
+COUNT = 1
+TEST = 2
+LIST = 3
+CHOOSE = 4
+PROJECT = 5
+BRANCH = 6
+DELIVER = 7
+DESCEND = 8
+GROW = 9  # The arena must be enlarged before the child's columns can be chosen.
+DONE = 10
 
 
 class Row:
@@ -81,6 +87,7 @@ class Frame:
     occurrence_stop: Int64
     branch_start: Int64  # The columns with the numbers branch_start..branch_stop are branches.
     branch_stop: Int64
+    first_merged: Int64  # From this column on, rows are delivered merged by their suffixes.
     length: Int64  # Of the prefix.
     next: Int64  # The children left to open are range(next, children, stride).
     children: Int64
@@ -92,19 +99,21 @@ class State:
     """All that a walk must remember between two steps, beside its arrays."""
 
     phase: Int64
+    stop_at: Int64  # The turn ends before this phase.
     depth: Int64  # The frame of the deepest node, which is the parent of the child below.
     work: Int64  # What is left of this turn, in entries visited.
     reported: Int64  # The itemsets in this turn's batch.
 
     # The child that is being opened.
     column: Int64  # Its branch in the parent.
+    occurrence_start: Int64  # The occurrences that lead to its rows.
+    occurrence_stop: Int64
     length: Int64
     support: Int64
     utility: Int64
     outcome: Int64
     customers: Int64
-    row_count: Int64  # The parent's rows that were scanned for it,
-    entry_count: Int64  # and their entries. The child can have no more of either.
+    entry_count: Int64  # In those rows. The child can have no more.
     bin_count: Int64  # How many of the parent's columns occur in those rows.
     perfect_support: Int64  # A later column with this support is a perfect extension.
 

@@ -18,7 +18,7 @@ For example, let u(P, T) = 10, with the values 1, 3 and 5 in the columns a, b an
 from gainset.engine.runtime.jit import signed, step, unsigned
 from gainset.engine.search.bounds import admit
 from gainset.engine.search.occurrences import WORK_OF_A_ROW, prefetch_rows
-from gainset.engine.search.structures import Arena, Column, State
+from gainset.engine.search.structures import Arena, State
 from gainset.model.arrays import Records, Units
 
 
@@ -54,7 +54,7 @@ def add_subtree_utilities(
 
 @step
 def may_subtree_reach(
-    parent: Arena, branch: Column, least_utility: int, subtree_utilities: Units, state: State
+    parent: Arena, least_utility: int, subtree_utilities: Units, state: State
 ) -> bool:
     """Look one level ahead: whether the child Pz, or any itemset under it, may be worth enough.
 
@@ -69,8 +69,8 @@ def may_subtree_reach(
         subtree_utilities[unsigned(column)] = 0
     child_bound = 0
     highest_subtree = 0
-    for place in range(signed(branch.start), signed(branch.stop)):
-        prefetch_rows(parent, place, signed(branch.stop))
+    for place in range(state.occurrence_start, state.occurrence_stop):
+        prefetch_rows(parent, place, state.occurrence_stop)
         occurrence = parent.occurrences[unsigned(place)]
         row = parent.rows[occurrence.row]
         row_bound = max(row.prefix_utility + entries[occurrence.entry].value, 0)

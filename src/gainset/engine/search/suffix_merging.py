@@ -31,12 +31,15 @@ from gainset.model.arrays import Records
 
 @step
 def deliver_merged_suffixes(
-    arena: Arena, frame: Frame, columns: Records, keeps_preceding: bool, table: MergeTable
+    arena: Arena, frame: Frame, keeps_preceding: bool, table: MergeTable
 ) -> None:
-    """Fill the occurrence lists of these columns, for which `table.masks` has each row's bits.
+    """Fill the lists of the columns from `first_merged` on. `table.masks` has each row's bits.
 
     The merged rows are added to the node. They take no more room than its own rows do.
     """
+    columns = arena.columns[frame.column_start + frame.first_merged : frame.column_stop]
+    if len(columns) == 0:
+        return
     branches_left = signed(0)
     for number in range(len(columns)):
         branches_left |= signed(columns[number].bound != PRUNED) << number

@@ -4,20 +4,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gainset.engine.runtime import scheduler
 from gainset.engine.runtime.batches import Batch, empty_batch
 from gainset.engine.runtime.frames import remaining_share, split_frames
-from gainset.engine.runtime.scheduler import Collector, Threshold
+from gainset.engine.runtime.scheduler import Threshold
 from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.objective import Objective
-from gainset.engine.search.root import Root, start_node
 from gainset.engine.search.scratch import Bins, Listing, Scratch
 from gainset.engine.search.structures import (
-    BUILD,
+    CHOOSE,
     DONE,
     FRAME,
     GROW,
-    LIST,
     OPEN,
     STATE,
     Arena,
@@ -26,13 +23,11 @@ from gainset.engine.search.structures import (
 )
 from gainset.engine.search.walk import Goal, walk
 from gainset.model.arrays import ItemIds, Records
-from gainset.model.progress import Budget
 
 _USUAL_LENGTH = 32  # Of an itemset, for sizing a batch. A batch of longer ones ends sooner.
 _LONGEST_ITEMSETS_SPARE = 4  # A batch has room for so many of those too, so one always fits.
 _SMALLEST_ARENA = 1 << 14
 _ARENA_GROWTH = 2
-_SPARE_PREFIX_PLACES = 2  # Index 0 holds no item, and scratch of this length needs one to spare.
 
 
 class OpenChild(NamedTuple):
@@ -66,63 +61,27 @@ class TreeSearch:
         self._objective = objective
         all_frames = np.zeros(len(prefix) + 1, FRAME)
         all_frames[: len(frames)] = frames
-        self._stack = Stack(shared, Arena.allocate(ArenaSize()), all_frames, prefix)
-        self._states = np.zeros(1, STATE)
-        self._state["depth"] = len(frames) - 1
-        self._scratch = Scratch.allocate(
+        self.stack = Stack(shared, Arena.allocate(ArenaSize()), all_frames, prefix)
+        self.states = np.zeros(1, STATE)
+        self.state["depth"] = len(frames) - 1
+        self.scratch = Scratch.allocate(
             column_count=int(frames[0]["column_stop"]),
-            row_count=len(shared.rows),
+            row_count=int(frames[0]["row_stop"]),
             longest=len(prefix),
         )
         self._batch = objective.no_itemsets()
 
-    @classmethod
-    def at_root(
-        cls, root: Root, constraints: Constraints, objective: Objective, threshold: Threshold
-    ) -> Self:
-        """A search that has counted the items of the root, and done nothing else."""
-        start = start_node(root, counts_customers=constraints.min_customers > 0)
-        target_length = len(root.target)
-        prefix = np.zeros(max(start.longest_row, target_length) + _SPARE_PREFIX_PLACES, np.int32)
-        prefix[1 : target_length + 1] = root.target
-        search = cls(constraints, objective, shared=start.arena, frames=start.frames, prefix=prefix)
-        search.advance(threshold, batch_size=1, work=1)
-        return search
-
-    def below_root(self, collector: Collector, budget: Budget) -> Self:
-        """Collect the root's own itemsets, and return the search of all that lies below it."""
-        state = self._state
-        while state["phase"] == LIST and not (collector.full or budget.spent):
-            batch = self.advance(collector.threshold, collector.batch_size, scheduler.TURN)
-            collector.add(batch)
-            budget.report(0, collector.count)
-        # The listing cannot have run on past the root, as the arena is empty until it first grows.
-        while state["phase"] in (BUILD, GROW):
-            self.advance(collector.threshold, batch_size=1, work=1)
-        if self._depth == 0:  # The root has no children, or the search was stopped.
-            return self
-
-        # Threads share the root, and the start node is no longer needed.
-        root_frame = self._stack.frames[1:2]
-        return type(self)(
-            self._constraints,
-            self._objective,
-            shared=self._stack.private,
-            frames=root_frame,
-            prefix=self._stack.prefix,
-        )
-
     def paused(self) -> Paused:
         """The search as a value. It shares this search's arrays, so this one must not go on."""
-        stack = self._stack
+        stack = self.stack
         stack = stack._replace(
             shared=stack.shared.head(ArenaSize.up_to(stack.frames[0])),
             private=stack.private.head(self._private_size(self._depth)),
         )
         open_child = None
-        if self._state["phase"] != OPEN:
-            open_child = OpenChild(self._scratch.bins, self._scratch.listing)
-        return Paused(stack, self._states, open_child)
+        if self.state["phase"] != OPEN:
+            open_child = OpenChild(self.scratch.bins, self.scratch.listing)
+        return Paused(stack, self.states, open_child)
 
     @classmethod
     def resumed(cls, constraints: Constraints, objective: Objective, paused: Paused) -> Self:
@@ -135,19 +94,19 @@ class TreeSearch:
             frames=stack.frames,
             prefix=stack.prefix.copy(),
         )
-        search._stack = search._stack._replace(private=stack.private.copy())
-        search._states = paused.states.copy()
+        search.stack = search.stack._replace(private=stack.private.copy())
+        search.states = paused.states.copy()
         if paused.open_child is None:
-            search._state["bin_count"] = 0  # The new bins are clear.
+            search.state["bin_count"] = 0  # The new bins are clear.
         else:
-            search._scratch = search._scratch._replace(
+            search.scratch = search.scratch._replace(
                 bins=paused.open_child.bins.copy(), listing=paused.open_child.listing.copy()
             )
         return search
 
     @property
     def done(self) -> bool:
-        return bool(self._state["phase"] == DONE)
+        return bool(self.state["phase"] == DONE)
 
     @property
     def remaining(self) -> float:
@@ -156,23 +115,20 @@ class TreeSearch:
     @property
     def work_left(self) -> int:
         """What the last turn left of its work. It is negative if the last step overran."""
-        return int(self._state["work"])
+        return int(self.state["work"])
 
-    @property
-    def bins(self) -> Records:
-        """The totals of each item beside the child that was counted last."""
-        return self._scratch.bins.by_column
-
-    def advance(self, threshold: Threshold, batch_size: int, work: int) -> Batch:
+    def advance(
+        self, threshold: Threshold, batch_size: int, work: int, stop_at: int = DONE
+    ) -> Batch:
         """Search until `batch_size` itemsets are found or `work` is spent, and return them.
 
         The next turn writes over them.
         """
-        state = self._state
+        state = self.state
         if state["phase"] == GROW:
             self._make_room_for_child()
         if self._batch.size < batch_size:
-            longest = len(self._stack.prefix)
+            longest = len(self.stack.prefix)
             self._batch = empty_batch(
                 rows=batch_size,
                 items=_USUAL_LENGTH * batch_size + _LONGEST_ITEMSETS_SPARE * longest,
@@ -180,14 +136,15 @@ class TreeSearch:
             )
 
         state["work"] = work
+        state["stop_at"] = stop_at
         state["reported"] = 0
         walk(
-            stack=self._stack,
+            stack=self.stack,
             goal=Goal(self._constraints, self._objective, threshold),
             batch=self._batch,
             batch_size=batch_size,
-            scratch=self._scratch,
-            states=self._states,
+            scratch=self.scratch,
+            states=self.states,
         )
         return self._batch.head(int(state["reported"]))
 
@@ -199,50 +156,50 @@ class TreeSearch:
         half = type(self)(
             self._constraints,
             self._objective,
-            shared=self._stack.shared,
+            shared=self.stack.shared,
             frames=frames,
-            prefix=self._stack.prefix.copy(),
+            prefix=self.stack.prefix.copy(),
         )
         private = self._copy_private(depth=len(frames) - 1, room=ArenaSize())
-        half._stack = half._stack._replace(private=private)
+        half.stack = half.stack._replace(private=private)
         return half
 
     @property
-    def _state(self) -> np.void:
+    def state(self) -> np.void:
         """A view of the walk's `State`."""
-        state: np.void = self._states[0]
+        state: np.void = self.states[0]
         return state
 
     @property
     def _depth(self) -> int:
-        return int(self._state["depth"])
+        return int(self.state["depth"])
 
     @property
     def _frames_in_use(self) -> Records:
-        return self._stack.frames[: self._depth + 1]
+        return self.stack.frames[: self._depth + 1]
 
     def _make_room_for_child(self) -> None:
         """Move to a private arena in which the counted child is sure to fit."""
-        state = self._state
+        state = self.state
         child_size = ArenaSize(
-            rows=int(state["row_count"]),
+            rows=int(state["occurrence_stop"] - state["occurrence_start"]),
             entries=int(state["entry_count"]),
             columns=int(state["bin_count"]),
             occurrences=int(state["entry_count"]),
         )
         private = self._copy_private(self._depth, room=child_size)
-        self._stack = self._stack._replace(private=private)
-        state["phase"] = BUILD
+        self.stack = self.stack._replace(private=private)
+        state["phase"] = CHOOSE
 
     def _private_size(self, depth: int) -> ArenaSize:
         """How much of the private arena the nodes down to `depth` take."""
         if depth == 0:
             return ArenaSize()
-        return ArenaSize.up_to(self._stack.frames[depth])
+        return ArenaSize.up_to(self.stack.frames[depth])
 
     def _copy_private(self, depth: int, room: ArenaSize) -> Arena:
         """The private nodes down to `depth` in a new arena, with more than `room` after them."""
-        old_arena = self._stack.private
+        old_arena = self.stack.private
         used = self._private_size(depth)
         lengths = []
         for count, more, old_array in zip(used, room, old_arena, strict=True):

@@ -1,18 +1,24 @@
 """The depth-first walk, which is EFIM's recursion turned into a loop over an explicit stack.
 
-Each child passes through three phases:
+Each child passes through these phases, unless one of them ends it:
 
-    OPEN    Test its bound, then count the items in its rows.
-    LIST    Report its prefix, with each subset of its perfect extensions that reaches the
-            threshold.
-    BUILD   Keep its secondary items, project its database onto them, choose its primary items as
-            its children, deliver their occurrences, and go down.
+    OPEN      Take the deepest node's next child, and test its bound.
+    COUNT     Count the items in its rows.
+    TEST      Test it against the constraints.
+    LIST      Report its prefix, with each subset of its perfect extensions that reaches the
+              threshold.
+    CHOOSE    Choose its secondary items, and order them.
+    PROJECT   Project its database onto them, and add up their bounds.
+    BRANCH    Choose its primary items as its children.
+    DELIVER   Deliver their occurrences.
+    DESCEND   Go down into it.
 
 As in EFIM, an item is *secondary* if its local utility reaches the threshold, so that it may be in
 an itemset below. It is *primary* if its subtree utility does too, so that it may be the next one.
 
-The loop is ours. All that it knows is in arrays, so it can return to Python between any two steps
-and go on with a higher threshold, on another thread, or on another machine.
+The loop is ours. All that it knows is in arrays, so it can return to Python between any two phases,
+and go on with a higher threshold, on another thread, or on another machine. COUNT, PROJECT and
+DELIVER only add up or copy rows, so threads can share those phases of the root (`root_slices`).
 """
 
 from typing import NamedTuple
@@ -30,26 +36,41 @@ from gainset.engine.search.compatibility import keep_compatible
 from gainset.engine.search.constraints import Constraints, may_grow
 from gainset.engine.search.local_utility import count_items
 from gainset.engine.search.objective import DROP_KEY, Hooks
-from gainset.engine.search.projection import place_child, project
+from gainset.engine.search.occurrences import deliver_unmerged
+from gainset.engine.search.projection import (
+    number_columns,
+    place_child,
+    project_narrow_rows,
+    project_wide_rows,
+)
 from gainset.engine.search.scratch import DROPPED, Bins, Scratch
 from gainset.engine.search.structures import (
-    BUILD,
+    BRANCH,
+    CHOOSE,
+    COUNT,
+    DELIVER,
+    DESCEND,
     DONE,
     GROW,
     LIST,
     OPEN,
+    PROJECT,
+    TEST,
+    Arena,
     Frame,
     Stack,
     State,
 )
 from gainset.engine.search.subtree_utility import may_subtree_reach
-from gainset.model.arrays import Records
+from gainset.model.arrays import ItemIds, Records, Units
 
 # Sort keys that put a child's columns before and after all its branches.
 _PRECEDING_KEY = -1
 _PERFECT_KEY = 2**63 - 1
 # Looking ahead clears a bin for every column. With more for each row, it costs more than it saves.
 _MOST_COLUMNS_FOR_A_ROW = 1024
+_WORK_OF_A_PROJECTED_ENTRY = 2  # In entries visited: it is read and written.
+_WORK_OF_A_COLUMN = 8
 
 
 class Goal(NamedTuple):
@@ -64,125 +85,146 @@ class Goal(NamedTuple):
 def walk(
     stack: Stack, goal: Goal, batch: Batch, batch_size: int, scratch: Scratch, states: Records
 ) -> None:
-    """Search until the work is spent, the batch or the arena is full, or the tree is done.
+    """Search until the work is spent, the batch or the arena is full, or `stop_at` is reached.
 
     `states` holds one `State`, which is read and updated.
     """
     state: State = states[0]
     constraints, objective, threshold = goal
-    while state.work > 0 and state.phase != GROW and state.phase != DONE:
-        frame = stack.frames[state.depth]
-        if state.phase == LIST:
+    while state.phase != state.stop_at and state.phase < GROW:
+        if state.work <= 0 and state.phase < PROJECT:  # Later phases share their scratch.
+            return
+        parent = stack.private if state.depth > 0 else stack.shared
+        parent_frame: Frame = stack.frames[state.depth]
+        parent_columns = parent.columns[parent_frame.column_start : parent_frame.column_stop]
+        frame: Frame = stack.frames[state.depth + 1]
+
+        if state.phase == OPEN:
+            if parent_frame.next >= parent_frame.children:
+                _ascend(state)
+            elif _open(parent, parent_frame, goal, scratch.subtree_utilities, state):
+                stack.prefix[state.length] = parent_columns[state.column].item
+                state.phase = COUNT
+
+        elif state.phase == COUNT:
+            count_items(parent, constraints, objective, scratch.bins, scratch.largest, state)
+            state.phase = TEST
+
+        elif state.phase == TEST:
+            if not _passes(constraints, parent_columns, stack.prefix, scratch.bins, state):
+                state.phase = OPEN
+            elif objective.begin_listing(
+                constraints, threshold, parent_columns, stack.prefix, scratch, state
+            ):
+                state.phase = LIST
+            else:
+                state.phase = CHOOSE
+
+        elif state.phase == LIST:
             free_entries = len(batch.itemsets.flat) - batch.itemsets.starts[state.reported]
             longest = state.length + state.extension_count
             if state.reported == batch_size or free_entries <= longest:
                 return
             if not objective.list_next(constraints, threshold, batch, scratch.listing, state):
-                state.phase = BUILD
-        elif state.phase == BUILD:
-            state.phase = _build_child(stack, goal, scratch, state)
-        elif frame.next < frame.children:
-            state.phase = _open_child(stack, goal, scratch, state)
-        elif state.depth > 0:
-            state.depth -= 1
+                state.phase = CHOOSE
+
+        elif state.phase == CHOOSE:
+            bins = scratch.bins
+            count = _choose_secondary_items(parent_columns, frame, goal, bins, scratch.pairs, state)
+            if frame.branch_start == frame.branch_stop:
+                state.phase = OPEN
+            elif place_child(stack.private, parent_frame, frame, count, state):
+                columns = stack.private.columns[frame.column_start : frame.column_stop]
+                number_columns(parent_columns, columns, bins.by_column, scratch.pairs)
+                state.work -= _WORK_OF_A_COLUMN * count
+                state.phase = PROJECT
+            else:
+                state.phase = GROW
+
+        elif state.phase == PROJECT:
+            items_missing = constraints.min_length - state.length
+            totals = scratch.bins.by_column
+            buffer = scratch.row_buffer
+            table = scratch.merge_table
+            if frame.column_stop - frame.column_start <= WORD_BITS:
+                project_narrow_rows(
+                    parent, stack.private, frame, items_missing, totals, buffer.values, table, state
+                )
+            else:
+                project_wide_rows(
+                    parent, stack.private, frame, items_missing, totals, buffer, state
+                )
+            if constraints.closed:
+                absorb_perfect_extensions(stack.private, frame, stack.prefix, table.masks)
+            objective.add_bounds(constraints, stack.private, frame, scratch.largest)
+            state.work -= _WORK_OF_A_PROJECTED_ENTRY * state.entry_count
+            state.phase = BRANCH
+
+        elif state.phase == BRANCH:
+            objective.choose_children(constraints, threshold, stack.private, frame, scratch.pairs)
+            state.phase = DELIVER if frame.children > 0 else OPEN
+
+        elif state.phase == DELIVER:
+            if frame.first_merged > 0:  # The rows of a narrow node have their masks already.
+                deliver_unmerged(stack.private, frame, scratch.merge_table.masks)
+            state.phase = DESCEND
+
         else:
-            state.phase = DONE
+            if constraints.closed:
+                mark_row_bits(stack.private, frame)
+            objective.finish_node(constraints, threshold, stack.private, frame, scratch)
+            if frame.children > 0:
+                frame.share = parent_frame.share / frame.children
+                state.depth += 1
+            state.phase = OPEN
 
 
 @step
-def _open_child(stack: Stack, goal: Goal, scratch: Scratch, state: State) -> int:
-    """Take the deepest node's next child and count its items. Returns the phase that follows."""
+def _ascend(state: State) -> None:
+    """Leave a node that has no child left to open."""
+    if state.depth > 0:
+        state.depth -= 1
+    else:
+        state.phase = DONE
+
+
+@step
+def _open(parent: Arena, frame: Frame, goal: Goal, subtree_utilities: Units, state: State) -> bool:
+    """Take the node's next child, and say whether its items are worth counting."""
     constraints, objective, threshold = goal
-    parent = stack.private if state.depth > 0 else stack.shared
-    frame: Frame = stack.frames[state.depth]
     columns = parent.columns[frame.column_start : frame.column_stop]
     state.column = columns[frame.next].nth_child
     state.length = frame.length + 1
     frame.next += frame.stride
     branch = columns[state.column]
+    state.occurrence_start = branch.start
+    state.occurrence_stop = branch.stop
 
     # The threshold may have risen since this branch was chosen.
     if not objective.may_open(threshold, branch, state.length):
-        return OPEN
+        return False
     if constraints.closed and breaks_prefix_by_bits(columns, state.column):
-        return OPEN
+        return False
 
     least_utility = objective.least_utility(threshold)
     is_sparse = WORD_BITS < len(columns) < _MOST_COLUMNS_FOR_A_ROW * branch.row_count
     if is_sparse and least_utility > 0 and state.length < constraints.max_length:
-        subtree_utilities = scratch.subtree_utilities[: len(columns)]
-        if not may_subtree_reach(parent, branch, least_utility, subtree_utilities, state):
-            return OPEN
-
-    stack.prefix[state.length] = branch.item
-    count_items(
-        parent,
-        branch,
-        constraints=constraints,
-        objective=objective,
-        bins=scratch.bins,
-        largest=scratch.largest,
-        state=state,
-    )
-    if not may_grow(constraints, state.support) or state.customers < constraints.min_customers:
-        return OPEN
-    compatibility = constraints.compatibility
-    is_restricted = len(compatibility.needs) > 0
-    if is_restricted and not keep_compatible(
-        compatibility, columns, stack.prefix, scratch.bins, state
-    ):
-        return OPEN
-    if constraints.closed and breaks_prefix(scratch.bins, state):
-        return OPEN
-
-    has_itemsets = objective.begin_listing(
-        constraints, threshold, columns=columns, prefix=stack.prefix, scratch=scratch, state=state
-    )
-    return LIST if has_itemsets else BUILD
+        return may_subtree_reach(parent, least_utility, subtree_utilities[: len(columns)], state)
+    return True
 
 
 @step
-def _build_child(stack: Stack, goal: Goal, scratch: Scratch, state: State) -> int:
-    """Make the counted child a node, and go down into it if it has children worth opening.
-
-    Returns the phase that follows. After `GROW` this step is taken again from its start.
-    """
-    constraints, objective, threshold = goal
-    shortest = state.length
-    if constraints.closed:
-        shortest += state.extension_count
-    if shortest >= constraints.max_length:
-        return OPEN
-
-    parent = stack.private if state.depth > 0 else stack.shared
-    parent_frame: Frame = stack.frames[state.depth]
-    parent_columns = parent.columns[parent_frame.column_start : parent_frame.column_stop]
-    frame: Frame = stack.frames[state.depth + 1]
-    column_count = _choose_secondary_items(
-        parent_columns, frame, goal=goal, bins=scratch.bins, pairs=scratch.pairs, state=state
-    )
-    if frame.branch_start == frame.branch_stop:
-        return OPEN
-    if not place_child(stack.private, parent_frame, frame, column_count, state):
-        return GROW
-
-    project(
-        parent,
-        parent_columns,
-        arena=stack.private,
-        frame=frame,
-        items_missing=constraints.min_length - state.length,
-        scratch=scratch,
-        state=state,
-    )
-    if constraints.closed:
-        absorb_perfect_extensions(stack.private, frame, stack.prefix, scratch.merge_table.masks)
-        mark_row_bits(stack.private, frame)
-    objective.choose_children(constraints, threshold, stack.private, frame, scratch)
-    if frame.children > 0:
-        frame.share = parent_frame.share / frame.children
-        state.depth += 1
-    return OPEN
+def _passes(
+    constraints: Constraints, columns: Records, prefix: ItemIds, bins: Bins, state: State
+) -> bool:
+    """Whether the counted child, or an itemset under it, can meet the constraints."""
+    if not may_grow(constraints, state.support) or state.customers < constraints.min_customers:
+        return False
+    compatibility = constraints.compatibility
+    is_restricted = len(compatibility.needs) > 0
+    if is_restricted and not keep_compatible(compatibility, columns, prefix, bins, state):
+        return False
+    return not (constraints.closed and breaks_prefix(bins, state))
 
 
 @step
@@ -195,6 +237,14 @@ def _choose_secondary_items(
     `frame` learns which numbers its branches will have.
     """
     constraints, objective, threshold = goal
+    shortest = state.length
+    if constraints.closed:
+        shortest += state.extension_count
+    if shortest >= constraints.max_length:
+        frame.branch_start = 0
+        frame.branch_stop = 0
+        return 0
+
     kept_count = 0
     preceding_count = 0
     branch_count = 0

@@ -14,7 +14,7 @@ from gainset.engine.search.objective import Objective
 from gainset.engine.search.root import Root
 from gainset.engine.search.tree import Paused, TreeSearch
 from gainset.execution.cluster.leaders import NO_LEADER, Leaders
-from gainset.execution.threads import open_root
+from gainset.execution.opening import open_root
 from gainset.model.arrays import Positions
 from gainset.model.progress import Budget
 

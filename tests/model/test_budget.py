@@ -4,7 +4,7 @@ from gainset.model import progress
 
 
 def test_threads_keep_to_a_containers_quota(monkeypatch):
-    monkeypatch.setattr("joblib.cpu_count", lambda: 3)
+    monkeypatch.setattr("loky.cpu_count", lambda: 3)
     monkeypatch.setattr(progress, "_usable_cores", progress._usable_cores.__wrapped__)
     assert progress.Budget().threads == 3
     assert progress.Budget(threads=8).threads == 8

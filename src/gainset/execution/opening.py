@@ -35,7 +35,7 @@ def open_root(
     root: Root, constraints: Constraints, objective: Objective, collector: Collector, budget: Budget
 ) -> TreeSearch:
     """Collect the root's own itemsets, and return the search of all that lies below it."""
-    start = start_node(root, constraints.min_customers > 0, budget.threads)
+    start = start_node(root, constraints.min_customers > 0, budget)
     search = _search_from(start, root, constraints, objective)
     goal = Goal(constraints, objective, collector.threshold)
     slices = RootSlices(search, goal, start.slices) if len(start.slices) > 1 else None

@@ -9,6 +9,7 @@ from gainset.engine.objectives.utility import Utility
 from gainset.engine.rows.postings import Part
 from gainset.engine.rows.scoring import Scores, score_itemsets
 from gainset.engine.runtime.batches import UTILITY, Batch
+from gainset.engine.runtime.ordering import ROWS_A_PIECE
 from gainset.engine.runtime.scheduler import Collector
 from gainset.engine.search.collectors import Best, Screen, Screened
 from gainset.engine.search.constraints import Constraints
@@ -80,7 +81,7 @@ def run(plan: Plan, budget: Budget) -> Found:
     if isinstance(collector, Best) and isinstance(plan.objective, Utility):
         return _run_top_k(plan, collector.k, plan.objective.floor, budget)
     finished = plan.search(collector, budget)
-    batch = collector.result(budget.threads)  # A frontier may turn out to be full only now.
+    batch = _result_of(collector, budget)  # A frontier may turn out to be full only now.
     return Found(batch, finished=finished and not collector.full, full=collector.full)
 
 
@@ -109,7 +110,11 @@ def _run_top_k(plan: Plan, k: int, min_utility: int, budget: Budget) -> Found:
             break
     if pilot is not None and not finished:
         return Found(pilot.batch, finished=False)  # Fewer itemsets, but surely the best.
-    return Found(best.result(budget.threads), finished)
+    return Found(_result_of(best, budget), finished)
+
+
+def _result_of(collector: Collector, budget: Budget) -> Batch:
+    return collector.result(budget.threads_for(collector.count // ROWS_A_PIECE))
 
 
 def _extrapolated_thresholds(pilot_utilities: Units) -> list[int]:

@@ -63,7 +63,9 @@ class Local:
         item_runs = runs_of(items, entries_beside(self.part, items), _ENTRIES_A_TASK)
         budget.report(0)
         answers = in_order(
-            lambda item_run: function(self.part, item_run, *arguments), item_runs, budget.threads
+            lambda item_run: function(self.part, item_run, *arguments),
+            item_runs,
+            budget.threads_for(len(item_runs)),
         )
         for done, answer in enumerate(answers, start=1):
             yield answer

@@ -81,9 +81,9 @@ WORK_CLOCK = _WorkClock()
 @cache
 def _usable_cores() -> int:
     """The cores of this process, within any quota that its container has."""
-    import joblib
+    import loky
 
-    return int(joblib.cpu_count())
+    return int(loky.cpu_count())
 
 
 class Budget:
@@ -99,16 +99,23 @@ class Budget:
         is_positive = isinstance(time_limit, numbers.Real) and time_limit > 0
         if time_limit is not None and not is_positive:
             raise InputError(Option("time_limit"), f" must be above 0 seconds, not {time_limit!r}.")
-        if threads is None:
-            self.threads = _usable_cores()
-        else:
-            self.threads = whole_number(threads, Option("threads"), most=MOST_THREADS)
+        if threads is not None:
+            threads = whole_number(threads, Option("threads"), most=MOST_THREADS)
+        self._threads = threads
         self.task = task
         self._seconds = math.inf if time_limit is None else time_limit
         self._deadline: float | None = None
         self._watcher = _watcher.get()
         self._stage = 0
         self._stage_count = 1
+
+    @property
+    def threads(self) -> int:
+        return self._threads or _usable_cores()
+
+    def threads_for(self, pieces: int) -> int:
+        """At most a thread for each piece. A small job so spares the time to count the cores."""
+        return min(pieces, self.threads) if pieces > 1 else 1
 
     @property
     def spent(self) -> bool:

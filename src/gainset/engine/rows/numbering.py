@@ -1,13 +1,16 @@
 """Kernels that prepare transactions as they are read: numbering items, and merging repeats."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gainset.engine.runtime.jit import kernel, scrambled, unsigned
+from gainset.engine.runtime.parallel import in_parallel
 from gainset.model.arrays import ItemIds, Positions, Units
+from gainset.model.progress import Budget
 
 Ids = NDArray[np.integer[Any]]  # Items as the data numbers them.
 
@@ -17,6 +20,7 @@ _SMALL_TABLE = 1 << 16
 _FIRST_HASH_SLOTS = 1 << 14
 _HASH_GROWTH = 8
 _EMPTY = -1
+ENTRIES_A_THREAD = 100_000
 
 
 def number_ids(parts: Sequence[Ids]) -> tuple[NDArray[np.int64], ItemIds]:
@@ -24,20 +28,22 @@ def number_ids(parts: Sequence[Ids]) -> tuple[NDArray[np.int64], ItemIds]:
 
     The ids must not be negative. The parts [70, 5] and [70] give [5, 70] and [1, 0, 1].
     """
-    highest = max(int(ids.max(initial=0)) for ids in parts)
-    count = sum(len(ids) for ids in parts)
+    firsts = list(accumulate(map(len, parts), initial=0))
+    count = firsts[-1]
+    threads = Budget().threads_for(count // ENTRIES_A_THREAD)
+    highest = max(in_parallel(lambda ids: int(ids.max(initial=0)), parts, threads))
     if highest > _TABLE_SLOTS_AN_ID * count + _SMALL_TABLE:
         return _number_scattered_ids(np.concatenate(parts))
 
     is_used = np.zeros(highest + 1, np.int32)
-    for ids in parts:
-        _mark(ids, is_used)
+    in_parallel(lambda ids: _mark(ids, is_used), parts, threads)
     number_of = np.cumsum(is_used, dtype=np.int32) - 1
     numbers = np.empty(count, np.int32)
-    start = 0
-    for ids in parts:
-        _look_up(ids, number_of, out=numbers[start : start + len(ids)])
-        start += len(ids)
+
+    def look_up(part: int) -> None:
+        _look_up(parts[part], number_of, out=numbers[firsts[part] : firsts[part + 1]])
+
+    in_parallel(look_up, range(len(parts)), threads)
     return np.flatnonzero(is_used), numbers
 
 
@@ -75,7 +81,8 @@ def _hash(ids: Ids, table: Ids, out: Positions) -> bool:
 @kernel
 def _mark(ids: Ids, is_used: NDArray[np.int32]) -> None:
     for place in range(len(ids)):
-        is_used[unsigned(ids[place])] = 1
+        if not is_used[unsigned(ids[place])]:  # Threads that write one place slow each other.
+            is_used[unsigned(ids[place])] = 1
 
 
 @kernel
@@ -86,16 +93,35 @@ def _look_up(ids: Ids, number_of: ItemIds, out: ItemIds) -> None:
 
 def merge_repeats(starts: Positions, items: ItemIds, values: Units, item_count: int) -> int:
     """Add up, in place, the entries of one item in one row. Returns how many entries remain."""
-    return _merge_repeats(starts, items, values, last_entry_of=np.full(item_count, -1, np.int64))
+    threads = Budget().threads_for(len(items) // max(ENTRIES_A_THREAD, item_count))
+    row_cuts = np.searchsorted(starts, np.arange(threads) * len(items) // threads).tolist()
+    pieces = [slice(first, stop + 1) for first, stop in pairwise([*row_cuts, len(starts) - 1])]
+
+    def merge(piece: slice) -> Positions:
+        own_starts = starts[piece].copy()
+        _merge_repeats(own_starts, items, values, last_entry_of=np.full(item_count, -1, np.int64))
+        return own_starts
+
+    # Each piece has shrunk where it lies, so the later ones close up.
+    kept = 0
+    for piece, own_starts in zip(pieces, in_parallel(merge, pieces, threads), strict=True):
+        start = int(own_starts[0])
+        stop = int(own_starts[-1])
+        if kept < start:
+            items[kept : kept + stop - start] = items[start:stop]
+            values[kept : kept + stop - start] = values[start:stop]
+        np.subtract(own_starts, start - kept, out=starts[piece])
+        kept += stop - start
+    return kept
 
 
 @kernel
 def _merge_repeats(
     starts: Positions, items: ItemIds, values: Units, last_entry_of: Positions
-) -> int:
+) -> None:
     """`last_entry_of` has where each item was last written, which tells if that was in this row."""
-    written = 0
-    old_start = 0
+    written = starts[0]
+    old_start = starts[0]
     for row in range(len(starts) - 1):
         new_start = written
         old_stop = starts[row + 1]
@@ -111,4 +137,3 @@ def _merge_repeats(
                 written += 1
         starts[row + 1] = written
         old_start = old_stop
-    return written

@@ -31,6 +31,7 @@ WORD_BITS = 64
 WORD_SHIFT = 6  # Member n of a bit set is in word `n >> WORD_SHIFT`,
 BIT_IN_WORD = 63  # at bit `n & BIT_IN_WORD`.
 ALL_BITS = -1
+LANES = 16  # The 32-bit numbers that one vector instruction takes.
 
 # An unsigned index spares Numba its check for a negative one. Arithmetic stays signed. A constant
 # that reaches a step is written `signed(0)`, or Numba compiles that step again for the bare 0.
@@ -171,6 +172,24 @@ def _put_eight_bytes(
     return types.void(array, types.int64, types.int64), generate
 
 
+def _lanes_below(
+    typing_context: object, array: types.Array, index: types.Integer, limit: types.Integer
+) -> _Intrinsic:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
+    ) -> ir.Value:
+        vector = ir.VectorType(cgutils.int32_t, LANES)
+        address = _element_address(context, builder, signature, arguments)
+        numbers = builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
+        in_first_lane = builder.insert_element(vector(None), arguments[2], cgutils.int32_t(0))
+        in_all_lanes = builder.shuffle_vector(in_first_lane, vector(None), vector(None))
+        are_below = builder.icmp_signed("<", numbers, in_all_lanes)
+        bits = builder.bitcast(are_below, ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(WORD_BITS))
+
+    return types.int64(array, types.int64, types.int32), generate
+
+
 def _lowest_bit(typing_context: object, word: types.Integer) -> _Intrinsic:
     def generate(
         context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
@@ -217,6 +236,9 @@ prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)
 # The bytes from an index on, as one word. All eight must be in the array.
 eight_bytes: Callable[[NDArray[np.uint8], int], int] = intrinsic(_eight_bytes)
 put_eight_bytes: Callable[[NDArray[np.uint8], int, int], None] = intrinsic(_put_eight_bytes)
+# A bit for each of the `LANES` numbers from an index on, set if it is below a limit. All must be
+# in the array.
+lanes_below: Callable[[NDArray[np.int32], int, int], int] = intrinsic(_lanes_below)
 # The position of the lowest set bit, or 64 if none is set.
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 # The number of set bits.

@@ -8,10 +8,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TypeVar
 
+import numpy as np
+
+from gainset.model.arrays import Array
 from gainset.model.progress import MOST_THREADS
+
+_BYTES_TO_COPY_ALONE = 1 << 21
 
 Piece = TypeVar("Piece")
 Answer = TypeVar("Answer")
@@ -80,6 +85,20 @@ def in_order(
             yield ahead.popleft().result()
     finally:
         _stop(ahead)
+
+
+def concatenated(parts: Sequence[Array], threads: int) -> Array:
+    """The arrays, which have one type, end to end. A single one is not copied."""
+    if len(parts) == 1:
+        return parts[0]
+    firsts = list(accumulate(map(len, parts), initial=0))
+    whole = np.empty(firsts[-1], parts[0].dtype)
+
+    def copy(number: int) -> None:
+        whole[firsts[number] : firsts[number + 1]] = parts[number]
+
+    in_parallel(copy, range(len(parts)), threads if whole.nbytes > _BYTES_TO_COPY_ALONE else 1)
+    return whole
 
 
 def slices_of(count: int, size: int) -> list[slice]:

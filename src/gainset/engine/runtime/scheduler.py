@@ -15,7 +15,7 @@ from gainset.engine.runtime.batches import Batch
 from gainset.model.progress import Budget
 
 TURN = 1_000_000  # Entries visited in one turn: a few milliseconds.
-SECONDS_ALONE = 0.002  # Threads would only slow a shorter search.
+SECONDS_ALONE = 0.001  # Threads would only slow a shorter search.
 # A search's first turn is so many times shorter, as another thread may be waiting for a share.
 _FIRST_TURN_DIVISOR = 16
 
@@ -38,6 +38,9 @@ class Search(Protocol):
 
     def split(self) -> Self | None:
         """Give away about half of what is left, if it can be divided."""
+
+    def hurry(self) -> None:
+        """Ask, from another thread, that the turn end soon. It does no harm if that is missed."""
 
 
 class Collector(Protocol):
@@ -92,7 +95,7 @@ class _SharedSearch:
         self._collector = collector
         self._budget = budget
         self._waiting = [search]  # The parts that no thread has taken.
-        self._unfinished = {id(search): 1.0}  # Every part's remaining share of the whole tree.
+        self._unfinished = {search: 1.0}  # Every part's remaining share of the whole tree.
         self._idle_threads = 1
         self._is_stopped = False
         self._changed = threading.Condition()
@@ -122,6 +125,8 @@ class _SharedSearch:
         """Wait for a part to search. Returns None once all is done or stopped."""
         with self._changed:
             while self._unfinished and not self._waiting and not self._is_stopped:
+                for search in self._unfinished:  # A part can be split only between its turns.
+                    search.hurry()
                 self._changed.wait()
             self._idle_threads -= 1
             if self._is_stopped or not self._waiting:
@@ -138,7 +143,7 @@ class _SharedSearch:
         with self._changed:
             self._idle_threads += 1
             if search.done:
-                del self._unfinished[id(search)]
+                del self._unfinished[search]
 
     def _end_turn(self, search: Search, batch: Batch) -> None:
         """Collect a turn's itemsets, share out what is left, and look at the limits."""
@@ -155,11 +160,11 @@ class _SharedSearch:
             half = search.split()
             if half is not None:
                 self._waiting.append(half)
-                self._unfinished[id(half)] = half.remaining
+                self._unfinished[half] = half.remaining
                 self._changed.notify()
 
         if self._budget.watched:
-            self._unfinished[id(search)] = search.remaining
+            self._unfinished[search] = search.remaining
             self._budget.report(1 - sum(self._unfinished.values()), self._collector.count)
         if self._collector.full or self._budget.spent:
             self._is_stopped = True

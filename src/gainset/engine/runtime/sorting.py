@@ -1,8 +1,9 @@
 """Sorting inside kernels. NumPy's sorts allocate, and take Numba seconds to compile."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gainset.engine.runtime.jit import step
+from gainset.engine.runtime.jit import LANES, bit_count, lanes_below, step
 from gainset.model.arrays import Records
 
 PAIR = np.dtype([("key", np.int64), ("index", np.int64)])
@@ -33,3 +34,18 @@ def sort_pairs(pairs: Records, count: int) -> None:
             pairs[hole].key = key
             pairs[hole].index = index
         gap //= _GAP_FACTOR
+
+
+@step
+def rank_among(numbers: NDArray[np.int32], count: int, number: int) -> int:
+    """How many of the first `count` numbers are lower. The array must have `LANES` more.
+
+    This sorts a few distinct numbers sooner than any method whose jumps depend on them.
+    """
+    rank = 0
+    start = 0
+    while start + LANES < count:
+        rank += bit_count(lanes_below(numbers, start, number))
+        start += LANES
+    lanes_left = (1 << (count - start)) - 1
+    return rank + bit_count(lanes_below(numbers, start, number) & lanes_left)

@@ -7,7 +7,8 @@ from those places on, and are copied only if the child is worth building.
 
 from gainset.engine.runtime.jit import WORD_BITS, Words, prefetch, signed, step, unsigned
 from gainset.engine.search.constraints import Constraints
-from gainset.engine.search.structures import PRUNED, Arena, Frame
+from gainset.engine.search.scratch import LENGTH_GROUPS, Regrouping
+from gainset.engine.search.structures import PRUNED, Arena, Frame, State
 from gainset.model.arrays import Records
 
 WORK_OF_A_ROW = 4  # Of visiting an occurrence, in entries visited.
@@ -82,6 +83,36 @@ def deliver_unmerged(arena: Arena, frame: Frame, masks: Words) -> None:
                 column.stop += 1
         if first_merged < len(columns):
             masks[unsigned(row_number - frame.row_start)] = mask
+
+
+@step
+def group_by_length(arena: Arena, room: Regrouping, state: State) -> None:
+    """Reorder a child's occurrences, so that rows with equally many later items lie together.
+
+    The processor then foresees where each row ends. On short rows, a wrong guess at that costs more
+    than all their entries. Only the walk that opens a child reads its list, so no other is upset.
+    """
+    occurrences = arena.occurrences[state.occurrence_start : state.occurrence_stop]
+    for group in range(LENGTH_GROUPS):
+        room.next_places[group] = 0
+    for place, occurrence in enumerate(occurrences):
+        length = signed(arena.rows[occurrence.row].stop) - signed(occurrence.entry)
+        copy = room.copies[place]
+        copy.row = occurrence.row
+        copy.entry = occurrence.entry
+        copy.group = min(length, LENGTH_GROUPS) - 1
+        room.next_places[copy.group] += 1
+
+    start = 0
+    for group in range(LENGTH_GROUPS):
+        size = room.next_places[group]
+        room.next_places[group] = start
+        start += size
+    for copy in room.copies[: len(occurrences)]:
+        occurrence = occurrences[unsigned(room.next_places[copy.group])]
+        occurrence.row = copy.row
+        occurrence.entry = copy.entry
+        room.next_places[copy.group] += 1
 
 
 @step

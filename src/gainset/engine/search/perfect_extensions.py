@@ -18,7 +18,7 @@ the listing ends.
 
 from gainset.engine.runtime.batches import SUPPORT, UTILITY, Batch
 from gainset.engine.runtime.jit import signed, step, unsigned
-from gainset.engine.runtime.sorting import sort_pairs
+from gainset.engine.runtime.sorting import rank_among, sort_pairs
 from gainset.engine.search.constraints import Constraints, accepts
 from gainset.engine.search.scratch import Bins, Listing, Scratch
 from gainset.engine.search.structures import State
@@ -26,7 +26,6 @@ from gainset.engine.search.threshold import UtilityThreshold
 from gainset.model.arrays import ItemIds, Records
 
 _NOT_BEGUN = -1  # As `State.next_rank`.
-_IN_PREFIX = -1  # In the place of a member's rank.
 _WORK_OF_A_MEMBER = 8  # In entries visited.
 _WORK_OF_A_SUBSET = 4
 
@@ -50,20 +49,18 @@ def begin_subsets(
         extensions[rank + 1].gain_before = extensions[rank].gain_before + gain
 
     # Itemsets are reported and compared with ascending items, so the members are sorted by item.
-    for rank in range(extension_count):
-        pairs[rank].key = pairs[rank].index
-        pairs[rank].index = rank
-    for place in range(state.length):
-        pairs[extension_count + place].key = prefix[place + 1]
-        pairs[extension_count + place].index = _IN_PREFIX
+    items = scratch.items
     member_count = extension_count + state.length
-    sort_pairs(pairs, member_count)
-    for member in range(member_count):
-        rank = pairs[member].index
-        scratch.listing.members[member] = pairs[member].key
-        scratch.listing.is_taken[member] = rank == _IN_PREFIX
-        if rank != _IN_PREFIX:
-            extensions[rank].member = member
+    for rank in range(extension_count):
+        items[rank] = pairs[rank].index
+    for place in range(state.length):
+        items[extension_count + place] = prefix[place + 1]
+    for place in range(member_count):
+        item = signed(items[unsigned(place)])
+        member = unsigned(rank_among(items, member_count, item))
+        scratch.listing.members[member] = item
+        scratch.listing.is_taken[member] = place >= extension_count
+        extensions[unsigned(place)].member = member  # It is never read for the prefix's items.
 
     state.picked_count = 0
     state.next_rank = _NOT_BEGUN

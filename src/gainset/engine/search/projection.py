@@ -2,12 +2,13 @@
 
 EFIM orders the items once, by rising TWU. We order them anew in every node, by the objective's key,
 which for utility is the rising local utility. The promising columns then have little after them,
-and so have small subtree utilities. The price is that each row must be sorted again, which bit
-sets do without comparisons:
+and so have small subtree utilities. The price is that each row must be sorted again, which is
+done with few jumps that the processor could not foresee:
 
 - In a *narrow* child, of at most 64 columns, a row's columns are the bits of one word. That word
   also finds the rows with the same columns, which are merged.
-- In a *wide* child they are a bit set of two levels. Wide rows are seldom equal, so none is merged.
+- In a *wide* child, vector instructions find each column's rank in its row, and a long row becomes
+  a bit set of two levels. Wide rows are seldom equal, so none is merged.
 
 A row with no branch is left out, as no child of the new node would see it. So is one with fewer
 later items than the minimum length still lacks, which was not counted either.
@@ -27,13 +28,14 @@ from gainset.engine.runtime.jit import (
     step,
     unsigned,
 )
-from gainset.engine.runtime.sorting import sort_pairs
+from gainset.engine.runtime.sorting import rank_among, sort_pairs
 from gainset.engine.search.merging import NO_ROW, clear_table, find_slot, keep_common_preceding
 from gainset.engine.search.occurrences import prefetch_rows
 from gainset.engine.search.scratch import DROPPED, VALUE_SHIFT, MergeTable, RowBuffer
 from gainset.engine.search.structures import Arena, Frame, State
 from gainset.model.arrays import Records, Units
 
+_LONGEST_ROW_TO_RANK = 128
 _MOST_BITS_TO_SHIFT = 40  # No table is larger, and a longer shift could overflow.
 
 
@@ -207,7 +209,10 @@ def project_wide_rows(
         copy.customer = row.customer
         copy.prefix_utility = row.prefix_utility + entries[occurrence.entry].value
         copy.outcome = row.outcome
-        _write_sorted(arena.entries, entry_stop, buffer, length, column_count)
+        if length <= _LONGEST_ROW_TO_RANK:
+            _write_by_ranks(arena.entries, entry_stop, buffer, length)
+        else:
+            _write_by_bits(arena.entries, entry_stop, buffer, length, column_count)
         row_stop += 1
         entry_stop += length
     frame.row_stop = row_stop
@@ -215,10 +220,20 @@ def project_wide_rows(
 
 
 @step
-def _write_sorted(
+def _write_by_ranks(entries: Records, start: int, buffer: RowBuffer, length: int) -> None:
+    """Write the buffer's first `length` columns as ascending entries, from `start` on."""
+    for place in range(length):
+        column = signed(buffer.columns[unsigned(place)])
+        entry = entries[unsigned(start + rank_among(buffer.columns, length, column))]
+        entry.column = column
+        entry.value = buffer.values[unsigned(column + VALUE_SHIFT)]
+
+
+@step
+def _write_by_bits(
     entries: Records, start: int, buffer: RowBuffer, length: int, column_count: int
 ) -> None:
-    """Write the buffer's first `length` columns as ascending entries, from `start` on.
+    """Do as `_write_by_ranks`, in time that grows only with the length.
 
     Each column sets its bit, and the bit of its word. So reading them back visits only the words
     that are in use. It also clears them for the next row.

@@ -28,6 +28,7 @@ from gainset.engine.runtime.parallel import in_parallel
 from gainset.engine.search.constraints import NO_ITEMS, Constraints
 from gainset.engine.search.structures import FRAME, NO_CUSTOMER, Arena, ArenaSize
 from gainset.model.arrays import Counts, ItemIds, Positions, Records, Units, starts_from
+from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged, Rows
 
 # In the place of an item's column.
@@ -69,7 +70,7 @@ class StartNode(NamedTuple):
     slices: list[slice]  # Of its rows, one for each thread. No customer's rows are parted.
 
 
-def start_node(root: Root, counts_customers: bool, threads: int) -> StartNode:
+def start_node(root: Root, counts_customers: bool, budget: Budget) -> StartNode:
     """Copy the root's rows to a new arena. To count customers, they are ordered by customer."""
     rows = root.part.rows
     item_count = root.part.item_count
@@ -79,7 +80,8 @@ def start_node(root: Root, counts_customers: bool, threads: int) -> StartNode:
     entries_before = starts_from(lengths)
     item_entries = int(entries_before[-1])
 
-    slice_count = min(threads, item_entries // max(ENTRIES_A_SLICE, ENTRIES_AN_ITEM * item_count))
+    least_entries = max(ENTRIES_A_SLICE, ENTRIES_AN_ITEM * item_count)
+    slice_count = budget.threads_for(item_entries // least_entries)
     slices = [slice(0, len(holders))]
     if slice_count > 1:
         slices = _even_slices(entries_before, slice_count, holders, customers)
@@ -121,7 +123,7 @@ def start_node(root: Root, counts_customers: bool, threads: int) -> StartNode:
         _copy_row_fields(rows, copied, customers, out=arena.rows[places])
         return column_count
 
-    column_counts = in_parallel(copy_slice, range(len(slices)), threads)
+    column_counts = in_parallel(copy_slice, range(len(slices)), slice_count)
     if len(slices) == 1:
         size = size._replace(columns=column_counts[0])
     _finish_columns(arena.columns[: size.columns], root, target_column)
@@ -193,7 +195,7 @@ def _finish_columns(columns: Records, root: Root, target_column: int) -> None:
     branch["bound"] = _NO_BOUND
     branch["start"] = 0
     branch["stop"] = len(root.holders)
-    branch["row_count"] = 0  # This rules out `may_subtree_reach`, which needs sorted rows.
+    branch["row_count"] = 0  # By this the walk knows the root.
 
 
 def _start_frames(size: ArenaSize, target_length: int) -> Records:

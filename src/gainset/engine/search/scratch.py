@@ -5,15 +5,16 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gainset.engine.runtime.jit import WORD_BITS, Words
-from gainset.engine.runtime.records import Int64, dtype_of
+from gainset.engine.runtime.jit import LANES, WORD_BITS, Words
+from gainset.engine.runtime.records import Int64, UInt32, dtype_of
 from gainset.engine.runtime.sorting import PAIR
-from gainset.model.arrays import Floats, ItemIds, Mask, Records, Units
+from gainset.model.arrays import Counts, Floats, ItemIds, Mask, Records, Units
 
 DROPPED = -1  # As a bin's `child_column`.
 VALUE_SHIFT = 1  # Added to a column, `DROPPED` included, it gives an index of `RowBuffer.values`.
 SMALLEST_TABLE = 4  # In slots.
 SLOTS_FOR_A_ROW = 2  # At least. The number of slots is then rounded up to a power of two.
+LENGTH_GROUPS = 32  # Longer rows are all in the last.
 
 
 class Bin:
@@ -33,7 +34,16 @@ class Extension:
     nth_pick: Int64  # In the n-th record: the rank of the n-th extension in the current subset.
 
 
+class GroupedOccurrence:
+    """An occurrence, and the group of its row's length."""
+
+    row: UInt32
+    entry: UInt32
+    group: UInt32
+
+
 BIN = dtype_of(Bin)
+GROUPED_OCCURRENCE = dtype_of(GroupedOccurrence)
 EXTENSION = dtype_of(Extension)
 
 
@@ -75,14 +85,23 @@ class MergeTable(NamedTuple):
     occurrences: NDArray[np.uint32]  # By slot: the occurrence that points to that row.
 
 
+class Regrouping(NamedTuple):
+    """Room to sort a child's occurrences by the lengths of their rows."""
+
+    copies: Records  # A `GroupedOccurrence` for each.
+    next_places: Counts  # By group.
+
+
 class Scratch(NamedTuple):
-    """Only `bins` and `listing` carry anything from one step of the walk to the next."""
+    """Only `bins` and `listing` carry anything that a paused walk needs."""
 
     bins: Bins
     listing: Listing
     row_buffer: RowBuffer
     merge_table: MergeTable
+    regrouping: Regrouping
     pairs: Records  # For `sort_pairs`.
+    items: ItemIds  # For `rank_among`.
     subtree_utilities: Units  # By the parent's column, for `may_subtree_reach`.
     largest: Units  # A row's few largest values, under a length limit.
     row_means: Floats  # For cost bounds: a mean and a weight for each row of a branch.
@@ -103,7 +122,7 @@ class Scratch(NamedTuple):
             ),
             row_buffer=RowBuffer(
                 values=np.empty(column_count + VALUE_SHIFT, np.int64),
-                columns=np.empty(longest, np.int32),
+                columns=np.empty(longest + LANES, np.int32),
                 column_bits=np.zeros(column_count // WORD_BITS + 1, np.int64),
                 word_bits=np.zeros(column_count // WORD_BITS**2 + 1, np.int64),
             ),
@@ -112,8 +131,13 @@ class Scratch(NamedTuple):
                 rows=np.empty(most_slots, np.int32),
                 occurrences=np.empty(most_slots, np.uint32),
             ),
+            regrouping=Regrouping(
+                copies=np.empty(row_count, GROUPED_OCCURRENCE),
+                next_places=np.empty(LENGTH_GROUPS, np.int64),
+            ),
             pairs=np.empty(column_count + longest, PAIR),
-            subtree_utilities=np.empty(column_count, np.int64),
+            items=np.empty(longest + LANES, np.int32),
+            subtree_utilities=np.zeros(column_count, np.int64),
             largest=np.empty(longest, np.int64),
             row_means=np.empty((2, row_count)),
         )

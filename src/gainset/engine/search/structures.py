@@ -103,6 +103,7 @@ class State:
     depth: Int64  # The frame of the deepest node, which is the parent of the child below.
     work: Int64  # What is left of this turn, in entries visited.
     reported: Int64  # The itemsets in this turn's batch.
+    highest_sum: Int64  # In `Scratch.subtree_utilities`.
 
     # The child that is being opened.
     column: Int64  # Its branch in the parent.

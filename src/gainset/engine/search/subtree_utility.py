@@ -19,7 +19,10 @@ from gainset.engine.runtime.jit import signed, step, unsigned
 from gainset.engine.search.bounds import admit
 from gainset.engine.search.occurrences import WORK_OF_A_ROW, prefetch_rows
 from gainset.engine.search.structures import Arena, State
+from gainset.model.amounts import MAX_TOTAL
 from gainset.model.arrays import Records, Units
+
+_HIGHEST_ZERO = 2**63 - 1 - MAX_TOTAL  # No sum that starts from here can overflow.
 
 
 @step
@@ -62,13 +65,19 @@ def may_subtree_reach(
     ends as soon as one of them reaches `least_utility`. Every itemset under Pz has some first y
     in the parent's order, so the test holds however the child would order its columns.
 
-    It costs half as much as `count_items`, and on sparse data most children fail it.
+    It costs half as much as `count_items`, and on sparse data most children fail it. Clearing a
+    sum for every column would cost more. So the sums start from a *zero* that is at least as high
+    as any which an earlier child has left.
     """
+    if state.highest_sum > _HIGHEST_ZERO:
+        for column in range(len(subtree_utilities)):
+            subtree_utilities[column] = 0
+        state.highest_sum = 0
+    zero = state.highest_sum
+    highest_sum = zero
     entries = parent.entries
-    for column in range(state.column, len(subtree_utilities)):
-        subtree_utilities[unsigned(column)] = 0
     child_bound = 0
-    highest_subtree = 0
+    may_reach = False
     for place in range(state.occurrence_start, state.occurrence_stop):
         prefetch_rows(parent, place, state.occurrence_stop)
         occurrence = parent.occurrences[unsigned(place)]
@@ -80,8 +89,11 @@ def may_subtree_reach(
         for entry in range(signed(row.stop) - 1, signed(occurrence.entry), -1):
             column = entries[unsigned(entry)].column
             row_bound += max(entries[unsigned(entry)].value, 0)
-            subtree_utilities[column] += row_bound
-            highest_subtree = max(highest_subtree, subtree_utilities[column])
-        if max(child_bound, highest_subtree) >= least_utility:
-            return True
-    return False
+            column_sum = max(subtree_utilities[column], zero) + row_bound
+            subtree_utilities[column] = column_sum
+            highest_sum = max(highest_sum, column_sum)
+        may_reach = max(child_bound, highest_sum - zero) >= least_utility
+        if may_reach:
+            break
+    state.highest_sum = highest_sum
+    return may_reach

@@ -164,6 +164,9 @@ class TreeSearch:
         half.stack = half.stack._replace(private=private)
         return half
 
+    def hurry(self) -> None:
+        self.state["work"] = 0
+
     @property
     def state(self) -> np.void:
         """A view of the walk's `State`."""

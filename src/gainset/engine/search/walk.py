@@ -36,7 +36,7 @@ from gainset.engine.search.compatibility import keep_compatible
 from gainset.engine.search.constraints import Constraints, may_grow
 from gainset.engine.search.local_utility import count_items
 from gainset.engine.search.objective import DROP_KEY, Hooks
-from gainset.engine.search.occurrences import deliver_unmerged
+from gainset.engine.search.occurrences import deliver_unmerged, group_by_length
 from gainset.engine.search.projection import (
     number_columns,
     place_child,
@@ -62,13 +62,12 @@ from gainset.engine.search.structures import (
     State,
 )
 from gainset.engine.search.subtree_utility import may_subtree_reach
-from gainset.model.arrays import ItemIds, Records, Units
+from gainset.model.arrays import ItemIds, Records
 
 # Sort keys that put a child's columns before and after all its branches.
 _PRECEDING_KEY = -1
 _PERFECT_KEY = 2**63 - 1
-# Looking ahead clears a bin for every column. With more for each row, it costs more than it saves.
-_MOST_COLUMNS_FOR_A_ROW = 1024
+_FEWEST_ROWS_TO_GROUP = 64
 _WORK_OF_A_PROJECTED_ENTRY = 2  # In entries visited: it is read and written.
 _WORK_OF_A_COLUMN = 8
 
@@ -102,7 +101,7 @@ def walk(
         if state.phase == OPEN:
             if parent_frame.next >= parent_frame.children:
                 _ascend(state)
-            elif _open(parent, parent_frame, goal, scratch.subtree_utilities, state):
+            elif _open(parent, parent_frame, goal, scratch, state):
                 stack.prefix[state.length] = parent_columns[state.column].item
                 state.phase = COUNT
 
@@ -189,7 +188,7 @@ def _ascend(state: State) -> None:
 
 
 @step
-def _open(parent: Arena, frame: Frame, goal: Goal, subtree_utilities: Units, state: State) -> bool:
+def _open(parent: Arena, frame: Frame, goal: Goal, scratch: Scratch, state: State) -> bool:
     """Take the node's next child, and say whether its items are worth counting."""
     constraints, objective, threshold = goal
     columns = parent.columns[frame.column_start : frame.column_stop]
@@ -206,10 +205,16 @@ def _open(parent: Arena, frame: Frame, goal: Goal, subtree_utilities: Units, sta
     if constraints.closed and breaks_prefix_by_bits(columns, state.column):
         return False
 
+    if branch.row_count == 0:  # The root, whose rows are grouped already, but not sorted.
+        return True
+    has_many_rows = state.occurrence_stop - state.occurrence_start >= _FEWEST_ROWS_TO_GROUP
+    if has_many_rows and constraints.min_customers == 0:  # A customer's rows must stay together.
+        group_by_length(parent, scratch.regrouping, state)
+
     least_utility = objective.least_utility(threshold)
-    is_sparse = WORD_BITS < len(columns) < _MOST_COLUMNS_FOR_A_ROW * branch.row_count
+    is_sparse = len(columns) > WORD_BITS
     if is_sparse and least_utility > 0 and state.length < constraints.max_length:
-        return may_subtree_reach(parent, least_utility, subtree_utilities[: len(columns)], state)
+        return may_subtree_reach(parent, least_utility, scratch.subtree_utilities, state)
     return True
 
 

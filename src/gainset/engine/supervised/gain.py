@@ -114,6 +114,9 @@ class GainSearch:
     def split(self) -> None:
         """Give nothing away: searches of tables are too short to gain from threads."""
 
+    def hurry(self) -> None:
+        """No other thread waits for it."""
+
     def advance(self, threshold: int, batch_size: int, work: int) -> Batch:
         """Walk on for a turn, and return the eligible patterns that reach the threshold."""
         # The last node of a turn may add a pattern for every item.

@@ -48,20 +48,22 @@ class Parsed(NamedTuple):
     totals: Digits
     total_places: Places
     times: Digits
+    digit_sums: Digits  # Of its values, whatever their places.
     # By entry.
     items: Labels
     values: Digits
     value_places: Places
 
     @classmethod
-    def zeros(cls, line_count: int, entry_count: int) -> "Parsed":
+    def allocate(cls, line_count: int, entry_count: int) -> "Parsed":
         return cls(
-            lengths=np.zeros(line_count, np.int64),
-            totals=np.zeros(line_count, np.int64),
+            lengths=np.empty(line_count, np.int64),
+            totals=np.empty(line_count, np.int64),
             total_places=np.zeros(line_count, np.int8),
-            times=np.zeros(line_count, np.int64),
-            items=np.zeros(entry_count, np.int64),
-            values=np.zeros(entry_count, np.int64),
+            times=np.empty(line_count, np.int64),
+            digit_sums=np.empty(line_count, np.int64),
+            items=np.empty(entry_count, np.int64),
+            values=np.empty(entry_count, np.int64),
             value_places=np.zeros(entry_count, np.int8),
         )
 
@@ -71,6 +73,7 @@ class Parsed(NamedTuple):
             totals=self.totals[:line_count],
             total_places=self.total_places[:line_count],
             times=self.times[:line_count],
+            digit_sums=self.digit_sums[:line_count],
             items=self.items[:entry_count],
             values=self.values[:entry_count],
             value_places=self.value_places[:entry_count],
@@ -89,7 +92,7 @@ def parse_lines(text: Bytes) -> ParseResult:
     """Parse the text up to its end, or up to its first faulty line."""
     # Windows commits even memory that is never touched, so the room is counted.
     most_lines, most_entries = _count_room(text)
-    lines = Parsed.zeros(most_lines, most_entries)
+    lines = Parsed.allocate(most_lines, most_entries)
     line_count, entry_count, fault, position = _parse(text, lines)
     return ParseResult(lines.head(line_count, entry_count), fault, position)
 
@@ -149,6 +152,7 @@ def _parse(text: Bytes, out: Parsed) -> tuple[int, int, int, int]:
 
         # The values, one for each item.
         entry = start
+        digit_sum = 0
         position = skip_blanks(text, position + 1)
         while not (ends_line(byte_at(text, position)) or byte_at(text, position) == COLON):
             digits, places, end = read_decimal(text, position)
@@ -157,6 +161,7 @@ def _parse(text: Bytes, out: Parsed) -> tuple[int, int, int, int]:
             if entry == stop:
                 return line, start, UNEVEN, position
             out.values[unsigned(entry)] = digits
+            digit_sum += digits
             if places:  # Memory that is never written takes no room.
                 out.value_places[entry] = places
             entry += 1
@@ -177,6 +182,7 @@ def _parse(text: Bytes, out: Parsed) -> tuple[int, int, int, int]:
             out.times[line] = time
 
         out.lengths[line] = stop - start
+        out.digit_sums[line] = digit_sum
         line += 1
         start = stop
         position += 1

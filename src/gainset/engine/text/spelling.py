@@ -66,7 +66,7 @@ def spell_lines(
         return blocks
 
     pieces = slices_of(len(numbers), _ROWS_A_PIECE)
-    for blocks in in_order(spell_piece, pieces, Budget().threads):
+    for blocks in in_order(spell_piece, pieces, Budget().threads_for(len(pieces))):
         yield from blocks
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
 
 from gainset.engine.rows.numbering import number_ids
+from gainset.engine.runtime.parallel import concatenated, in_parallel
 from gainset.engine.text import parsing
 from gainset.model.amounts import Amounts, to_amounts
 from gainset.model.arrays import Labels, Mask, Times, Units, starts_from
@@ -21,8 +21,7 @@ from gainset.reading.layouts.assembly import assemble
 from gainset.reading.sources.files import File
 
 _NAME = re.compile(rb"@ITEM=(\d+)=([^\r\n]*)")
-_BYTES_A_THREAD = 512 * 1024
-_BYTES_TO_JOIN_IN_THREADS = 4 * _BYTES_A_THREAD
+_BYTES_A_THREAD = 256 * 1024
 _LARGEST_CHUNK_BYTES = 32 * 1024**2
 _LONGEST_QUOTED_WORD = 30
 _SLACK_DIVISOR = 1000  # A rounded total may be off by a thousandth of itself.
@@ -93,7 +92,8 @@ def _read_text(text: bytes, source: str) -> Transactions:
         catalog=catalog,
         source=source,
         outcomes=totals.units,
-        holds_costs=_looks_like_costs(Ragged(starts, values.units), totals),
+        holds_costs=not _all_add_up(lines)
+        and _looks_like_costs(Ragged(starts, values.units), totals),
         times=times,
     )
 
@@ -111,9 +111,18 @@ def _times(lines: parsing.Parsed, source: str) -> Times | None:
     return lines.times
 
 
+def _are_whole(lines: parsing.Parsed) -> bool:
+    return not lines.value_places.any() and not lines.total_places.any()
+
+
+def _all_add_up(lines: parsing.Parsed) -> bool:
+    """Whether this is the usual file, of whole numbers whose sums are the lines' totals."""
+    return np.array_equal(lines.digit_sums, lines.totals) and _are_whole(lines)
+
+
 def _values_and_totals(lines: parsing.Parsed) -> tuple[Amounts, Amounts]:
     """The items' values and the lines' totals, at one scale."""
-    if not lines.value_places.any() and not lines.total_places.any():
+    if _are_whole(lines):
         return to_amounts(lines.values), to_amounts(lines.totals)
     digits = np.concatenate([lines.values, lines.totals])
     places = np.concatenate([lines.value_places, lines.total_places]).astype(float)
@@ -125,30 +134,24 @@ def _values_and_totals(lines: parsing.Parsed) -> tuple[Amounts, Amounts]:
 
 def _parse(text: bytes, source: str) -> tuple[parsing.Parsed, Labels]:
     """The lines, with their items numbered; and each number's label. Threads share a long text."""
-    threads = min(Budget().threads, len(text) // _BYTES_A_THREAD + 1)
+    threads = Budget().threads_for(len(text) // _BYTES_A_THREAD)
     starts = _chunk_starts(text, chunk_count=max(threads, len(text) // _LARGEST_CHUNK_BYTES))
     buffer = np.frombuffer(text, np.uint8)
     chunks = [buffer[start:stop] for start, stop in pairwise([*starts, len(text)])]
+    results = in_parallel(parsing.parse_lines, chunks, threads)
+    for start, (_, fault, offset) in zip(starts, results, strict=True):
+        if fault:
+            place = _place(text, start + offset)
+            raise InputError(f"{source}, {place}: {_FAULTS[fault]}. {_EXAMPLE}")
 
-    with ThreadPoolExecutor(threads) as pool:
-        # This thread takes the first chunk, so that a short text starts no other.
-        later_results = pool.map(parsing.parse_lines, chunks[1:])
-        results = [parsing.parse_lines(chunks[0]), *later_results]
-        parts = []
-        for start, (part, fault, offset) in zip(starts, results, strict=True):
-            if fault:
-                place = _place(text, start + offset)
-                raise InputError(f"{source}, {place}: {_FAULTS[fault]}. {_EXAMPLE}")
-            parts.append(part)
-
-        # The pool joins the other fields of a long text, while this thread numbers the items.
-        fields = [field for field in parsing.Parsed._fields if field != "items"]
-        pieces_by_field = [[getattr(part, field) for part in parts] for field in fields]
-        apply = pool.map if len(text) > _BYTES_TO_JOIN_IN_THREADS else map
-        joined = apply(np.concatenate, pieces_by_field)
-        labels, items = number_ids([part.items for part in parts])
-        joined_by_field = dict(zip(fields, joined, strict=True))
-    return parsing.Parsed(items=items, **joined_by_field), labels
+    parts = [result.lines for result in results]
+    labels, items = number_ids([part.items for part in parts])
+    joined = {
+        field: concatenated([getattr(part, field) for part in parts], threads)
+        for field in parsing.Parsed._fields
+        if field != "items"
+    }
+    return parsing.Parsed(items=items, **joined), labels
 
 
 def _chunk_starts(text: bytes, chunk_count: int) -> list[int]:
@@ -174,12 +177,6 @@ def _looks_like_costs(values: Ragged, totals: Amounts) -> bool:
 
     In a cost file the middle field is an outcome, which has nothing to do with that sum.
     """
-    # In the usual file every line adds up, and just over half of them settle it.
-    majority = totals.size // 2 + 1
-    first_lines = values.head(majority)
-    if np.array_equal(first_lines.sums(first_lines.flat), totals.units[:majority]):
-        return False
-
     # Programs that write decimals round their totals.
     slack = np.abs(totals.units) // _SLACK_DIVISOR + 1 if totals.scale else 0
 

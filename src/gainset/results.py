@@ -42,7 +42,10 @@ class Result(Table):
         return to_polars(self)
 
     def to_pandas(self) -> "pd.DataFrame":
-        """The rows as a pandas frame, with the columns of `to_polars`."""
+        """The rows as a pandas frame, with the columns of `to_polars`.
+
+        Where PyArrow is installed, items are in Arrow's lists, which have the accessor `.list`.
+        """
         from gainset.writing.dataframes import to_pandas
 
         return to_pandas(self)

@@ -22,6 +22,7 @@ _EXACT_FLOATS_END = 2**53  # Past this not every whole number is a float.
 _NOISE = 2.0**-51  # Of the largest value: what float arithmetic leaves in the last places.
 _LARGEST_EXPONENT = 400
 _CENTS = 2  # As a number of decimals.
+_BLOCK = 1 << 13
 _THREE_DIGITS = 100  # The least number that has them.
 
 
@@ -113,28 +114,38 @@ def to_amounts(numbers: Numbers) -> Amounts:
     if numbers.dtype.kind != "f":
         return Amounts(numbers.astype(np.int64, copy=False))
 
-    scale = _smallest_scale(numbers, largest, total_at_most)
-    units = np.rint(numbers * 10**scale)
-    rounded = largest > _EXACT_FLOATS_END or bool((units / 10**scale != numbers).any())
-    return Amounts(units.astype(np.int64), scale, rounded)
-
-
-def _smallest_scale(numbers: Floats, largest: float, total: float) -> int:
-    """The scale at which all the numbers are whole but for noise, or else the finest that fits."""
+    # Block by block, the several passes stay in the processor's cache.
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(numbers), _BLOCK)]
     scale = 0
-    fractional = numbers[numbers != np.rint(numbers)]
-    while len(fractional) and scale < MAX_SCALE:
+    finest_scale = _finest_scale(largest, total_at_most)
+    for block in blocks:
+        while scale < finest_scale and not _are_whole(numbers[block], scale, largest):
+            scale += 1
+
+    units = np.empty(len(numbers), np.int64)
+    rounded = largest > _EXACT_FLOATS_END
+    for block in blocks:
+        whole = np.rint(numbers[block] * 10**scale)
+        rounded = rounded or bool((whole / 10**scale != numbers[block]).any())
+        units[block] = whole
+    return Amounts(units, scale, rounded)
+
+
+def _finest_scale(largest: float, total: float) -> int:
+    """The most decimal places that a float of this size has, and with which the total fits."""
+    for scale in range(MAX_SCALE):
         factor = 10 ** (scale + 1)
         # Half the limit leaves room for rounding up.
         if largest * factor > FLOAT_DIGITS_END or total * factor >= MAX_TOTAL / 2:
-            break
-        scale += 1
-        # In place, as these arrays set the peak of a read's memory.
-        remainders = fractional * factor
-        remainders -= np.rint(remainders)
-        noise = largest * factor * _NOISE
-        fractional = fractional[np.abs(remainders, out=remainders) > noise]
-    return scale
+            return scale
+    return MAX_SCALE
+
+
+def _are_whole(numbers: Floats, scale: int, largest: float) -> bool:
+    """Whether the numbers are whole at this scale, but for the noise of scaling them."""
+    scaled = numbers * 10**scale
+    noise = largest * 10**scale * _NOISE if scale else 0
+    return bool((np.abs(scaled - np.rint(scaled)) <= noise).all())
 
 
 def exact(value: Number, option: Text) -> Fraction:

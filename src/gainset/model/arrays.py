@@ -20,6 +20,7 @@ Array = NDArray[Any]  # Only for code that works on an array of anything.
 
 Element = TypeVar("Element", bound=np.generic)
 
+_PLACE_BITS = 32
 TINY = 1e-300  # Stands in for a divisor of zero.
 
 
@@ -28,6 +29,15 @@ def starts_from(lengths: Array) -> Counts:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def stable_order(numbers: Positions) -> NDArray[np.int64]:
+    """As a stable `argsort`, for numbers that fit in 32 bits, and several times as quick."""
+    keys = numbers.astype(np.int64) << _PLACE_BITS
+    keys += np.arange(len(numbers))
+    keys.sort()
+    keys &= (1 << _PLACE_BITS) - 1
+    return keys
 
 
 def sums_by(groups: Positions, values: NDArray[Element], count: int) -> NDArray[Element]:

@@ -87,7 +87,8 @@ class Ragged(NamedTuple):
 
     def keep(self, marked: Mask) -> "Ragged":
         """The same rows, with only the marked entries."""
-        return Ragged(starts_from(self.sums(marked)), self.flat[marked])
+        lengths = self.lengths if marked.all() else self.sums(marked)
+        return Ragged(starts_from(lengths), self.flat[marked])
 
     def spread(self, by_row: NDArray[Element]) -> NDArray[Element]:
         """Repeat each row's value for every entry of that row."""

@@ -18,10 +18,10 @@ from gainset.reading.layouts.named_spmf import named_spmf_grid, named_spmf_separ
 from gainset.reading.sources.delimited import (
     first_rows,
     line_cells,
-    plain_lines,
     read_delimited,
     separator_of,
     with_header_unquoted,
+    with_plain_lines,
 )
 from gainset.reading.sources.excel import as_text, sheet_grid, sheets_of
 from gainset.reading.sources.files import File
@@ -72,7 +72,7 @@ def _grids(
     elif file.format == "excel":
         yield from _workbook(file, shape_of, sheets, for_orders=for_orders)
     else:
-        yield _text(file, shape_of)
+        yield _text(with_plain_lines(file), shape_of)
 
 
 def _workbook(
@@ -107,11 +107,11 @@ def _text(file: File, shape_of: ShapeOf) -> Grid:
         lines = line_cells(file, "").filter(~pl.col("cells").list.first().str.contains("^[@#%]"))
         return _lines_of_items(file.name, lines, ItemCells(), file.notes)
     if file.format is None and (between_items := named_spmf_separator(file.content)):
-        grid = named_spmf_grid(file.name, plain_lines(file), between_items)
+        grid = named_spmf_grid(file.name, file.content, between_items)
         return replace(grid, notes=(*file.notes, *grid.notes))
     separator = separator_of(file)
     file = with_header_unquoted(file, separator)
-    shape = shape_of(first_rows(plain_lines(file), separator or ","))
+    shape = shape_of(first_rows(file.content, separator or ","))
     if shape.item_cells is None:
         return read_delimited(file, shape.has_header, separator or ",")
     if shape.item_cells.are_quoted:

@@ -55,6 +55,7 @@ class OrderLines:
     netted: Units | None = None  # What returns took off the line.
     order_refunds: Amounts | None = None  # What was refunded on the line's order, but on no line.
 
+    bare_columns: frozenset[str] = frozenset()  # Of numbers, none of which has a currency.
     notes: tuple[Text, ...] = ()  # On how they were read.
     time_problem: Text = ""  # Why the column of dates could not be used.
     gone: Mapping[Reason, int] = field(default_factory=dict)  # Lines that are no longer here.

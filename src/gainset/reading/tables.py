@@ -95,9 +95,10 @@ def with_names(lines: OrderLines, names: Mapping[str, str]) -> OrderLines:
 def refuse_mixed_signs_in(lines: OrderLines, spec: ReadSpec) -> None:
     """Of currencies. Lines that a filter left out may have any."""
     grid = lines.others.grid
-    rows = np.flatnonzero(lines.sound) if lines.rows is None else lines.rows[lines.sound]
     for column in named(spec.value.money, spec.cost):
-        refuse_mixed_signs(grid.column(column), rows, grid)
+        if column not in lines.bare_columns:
+            rows = np.flatnonzero(lines.sound) if lines.rows is None else lines.rows[lines.sound]
+            refuse_mixed_signs(grid.column(column), rows, grid)
 
 
 def _baskets_in(grid: Grid, spec: ReadSpec) -> Baskets:

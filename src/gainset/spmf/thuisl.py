@@ -10,7 +10,7 @@ from gainset.files.output import check_output, whole_file
 from gainset.learn.patterns.gain_patterns import GainPatterns
 from gainset.model.errors import InputError, suggestion
 from gainset.reading.labelled import typed
-from gainset.reading.sources.delimited import read_delimited
+from gainset.reading.sources.delimited import read_delimited, with_plain_lines
 from gainset.reading.sources.files import open_files
 from gainset.spmf import thuisl_lines
 
@@ -123,7 +123,9 @@ class _Settings:
         if len(separator.encode()) != 1:
             raise InputError(f"delimiter must be one character or \\t, not {separator!r}.")
         file = open_files(self.config.parent / self[key], "csv")[0]
-        grid = read_delimited(file, has_header=self.flag("header"), separator=separator)
+        grid = read_delimited(
+            with_plain_lines(file), has_header=self.flag("header"), separator=separator
+        )
         whole = self.columns("numericIntColsIndices", grid.headers)
         real = self.columns("numericFloatColsIndices", grid.headers)
         categorical = self.columns("catColsIndices", grid.headers)

@@ -4,16 +4,19 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from gainset.engine.runtime.parallel import in_parallel, slices_of
 from gainset.model.amounts import Amounts
 from gainset.model.arrays import Array, Labels, Objects, objects
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import Column, Format
 from gainset.model.forking import require_polars_threads
+from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Table
 from gainset.model.transactions import BLANK_TIME
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _WIDEST_WHOLE_DECIMAL = pl.Decimal(precision=38, scale=0)
+_ROWS_A_CHUNK = 1 << 15
 
 
 def series_of(values: Array) -> pl.Series:
@@ -96,12 +100,14 @@ def _column_series(column: Column, cells: Ragged | Amounts | Array, *, decimals:
 
 
 def to_pandas(table: Table) -> "pd.DataFrame":
-    """The table as a pandas frame, made without PyArrow, which Polars' own conversion needs."""
+    """The table as a pandas frame. Lists of items are Arrow's, or Python's without PyArrow."""
     import pandas as pd
+
+    lists_of = _arrow_lists if find_spec("pyarrow") else _python_lists
 
     def converted(series: pl.Series | Spelt) -> pd.Series:
         if isinstance(series, Spelt):
-            return pd.Series(_python_lists(series), copy=False)
+            return pd.Series(lists_of(series), copy=False)
         if series.dtype == pl.List:
             return pd.Series(objects(series.to_list()))
         if series.dtype == pl.String and not series.has_nulls():
@@ -110,6 +116,25 @@ def to_pandas(table: Table) -> "pd.DataFrame":
 
     columns = columns_of(table, decimals=False)
     return pd.DataFrame({name: converted(cells) for name, cells in columns.items()}, copy=False)
+
+
+def _arrow_lists(spelt: Spelt) -> "pd.arrays.ArrowExtensionArray":
+    """The lists, with no Python object for each. Threads spell a chunk of rows at a time."""
+    import pandas as pd
+    import pyarrow as pa
+
+    starts, flat = spelt.lists
+    is_text = spelt.spelling.dtype == object
+    spelling = pa.array(spelt.spelling, pa.large_string() if is_text else pa.int64())
+
+    def chunk_of(rows: slice) -> pa.LargeListArray:
+        own_starts = starts[rows.start : rows.stop + 1]
+        items = spelling.take(flat[own_starts[0] : own_starts[-1]])
+        return pa.LargeListArray.from_arrays(own_starts - own_starts[0], items)
+
+    pieces = slices_of(spelt.lists.size, _ROWS_A_CHUNK)
+    chunks = in_parallel(chunk_of, pieces, Budget().threads_for(len(pieces)))
+    return pd.arrays.ArrowExtensionArray(pa.chunked_array(chunks))
 
 
 def _python_lists(spelt: Spelt) -> Objects:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gainset.engine.runtime.jit import kernel, scrambled, unsigned
+from gainset.engine.runtime.jit import kernel, scrambled, signed, unsigned
 from gainset.engine.runtime.parallel import in_parallel
 from gainset.model.arrays import ItemIds, Positions, Units
 from gainset.model.progress import Budget
@@ -48,34 +48,70 @@ def number_ids(parts: Sequence[Ids]) -> tuple[NDArray[np.int64], ItemIds]:
 
 
 def _number_scattered_ids(ids: Ids) -> tuple[NDArray[np.int64], ItemIds]:
-    """Do as `number_ids` with a hash table, which is begun again, larger, whenever it fills."""
-    slots = np.empty(len(ids), np.int32)
-    table = np.full(_FIRST_HASH_SLOTS, _EMPTY)
-    while not _hash(ids, table, out=slots):
-        table = np.full(_HASH_GROWTH * len(table), _EMPTY)
+    """Do as `number_ids` with a hash table."""
+    distinct, _, numbers = number_by_first_places(ids)
+    order = np.argsort(distinct)
+    rank_of_number = np.empty(len(order), np.int32)
+    rank_of_number[order] = np.arange(len(order))
+    return distinct[order], rank_of_number.take(numbers)
 
-    used_slots = np.flatnonzero(table != _EMPTY)
-    slots_by_id = used_slots[np.argsort(table[used_slots])]
-    number_of_slot = np.empty(len(table), np.int32)
-    number_of_slot[slots_by_id] = np.arange(len(slots_by_id))
-    return table[slots_by_id], number_of_slot.take(slots)
+
+class Numbering(NamedTuple):
+    """Keys, numbered as they first appear: 70, 5, 70 get the numbers 0, 1, 0."""
+
+    distinct: NDArray[np.int64]
+    first_places: NDArray[np.int64]  # Of each distinct key.
+    numbers: NDArray[np.int32]
+
+
+def number_by_first_places(keys: Ids) -> Numbering:
+    """Number the keys with a hash table, which moves to a larger one whenever it is half full."""
+    keys = np.require(keys, np.int64, ["C_CONTIGUOUS", "WRITEABLE"])
+    numbers = np.empty(len(keys), np.int32)
+    distinct = np.empty(0, np.int64)
+    first_places = np.empty(0, np.int64)
+    slot_count = _FIRST_HASH_SLOTS
+    place = 0
+    while place < len(keys):
+        table = np.full(slot_count, _EMPTY, np.int32)
+        known = len(distinct)
+        out = Numbering(
+            np.empty(slot_count // 2, np.int64), np.empty(slot_count // 2, np.int64), numbers
+        )
+        # The keys that are known get the numbers that they had.
+        _hash(distinct, 0, 0, table, out._replace(numbers=np.empty(known, np.int32)))
+        out.first_places[:known] = first_places
+        place, known = _hash(keys, place, known, table, out)
+        distinct = out.distinct[:known]
+        first_places = out.first_places[:known]
+        slot_count *= _HASH_GROWTH
+    return Numbering(distinct, first_places, numbers)
 
 
 @kernel
-def _hash(ids: Ids, table: Ids, out: Positions) -> bool:
-    """Put each id in the table, and write its slot. False if that takes half of the slots."""
+def _hash(keys: Ids, start: int, known: int, table: ItemIds, out: Numbering) -> tuple[int, int]:
+    """Number the keys from `start` on, until `out` is full. Returns the place and the count then.
+
+    Each slot of the table is empty, or has the number of one of the `known` keys.
+    """
     last_slot = len(table) - 1
-    slots_left = len(table) // 2
-    for place in range(len(ids)):
-        slot = scrambled(ids[place]) & last_slot
-        while table[slot] != ids[place] and table[slot] != _EMPTY:
+    for place in range(start, len(keys)):
+        key = keys[unsigned(place)]
+        slot = scrambled(key) & last_slot
+        number = signed(table[unsigned(slot)])
+        while number != _EMPTY and out.distinct[unsigned(number)] != key:
             slot = (slot + 1) & last_slot
-        slots_left -= table[slot] == _EMPTY
-        if slots_left == 0:
-            return False
-        table[slot] = ids[place]
-        out[place] = slot
-    return True
+            number = signed(table[unsigned(slot)])
+        if number == _EMPTY:
+            if known == len(out.distinct):
+                return place, known
+            number = known
+            table[unsigned(slot)] = number
+            out.distinct[number] = key
+            out.first_places[number] = place
+            known += 1
+        out.numbers[unsigned(place)] = number
+    return len(keys), known
 
 
 @kernel

@@ -27,7 +27,15 @@ from gainset.engine.runtime.jit import kernel, prefetch, unsigned
 from gainset.engine.runtime.parallel import in_parallel
 from gainset.engine.search.constraints import NO_ITEMS, Constraints
 from gainset.engine.search.structures import FRAME, NO_CUSTOMER, Arena, ArenaSize
-from gainset.model.arrays import Counts, ItemIds, Positions, Records, Units, starts_from
+from gainset.model.arrays import (
+    Counts,
+    ItemIds,
+    Positions,
+    Records,
+    Units,
+    stable_order,
+    starts_from,
+)
 from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged, Rows
 
@@ -40,7 +48,6 @@ _NO_BOUND = 2**63 - 1
 _ROWS_AHEAD = 8
 _VALUES_A_CACHE_LINE = 8
 _ROWS_A_BLOCK = 2048
-_ROW_BITS = 32
 # A slice has at least so many entries, and so many for each item, as it needs bins of its own.
 ENTRIES_A_SLICE = 25_000
 ENTRIES_AN_ITEM = 4
@@ -75,7 +82,9 @@ def start_node(root: Root, counts_customers: bool, budget: Budget) -> StartNode:
     rows = root.part.rows
     item_count = root.part.item_count
     customers = rows.buyers if counts_customers else None
-    holders = root.holders if customers is None else _by_customer(root.holders, customers)
+    holders = root.holders
+    if customers is not None:
+        holders = holders[stable_order(customers[holders])]
     lengths = rows.items.starts[holders + 1] - rows.items.starts[holders]
     entries_before = starts_from(lengths)
     item_entries = int(entries_before[-1])
@@ -129,14 +138,6 @@ def start_node(root: Root, counts_customers: bool, budget: Budget) -> StartNode:
     _finish_columns(arena.columns[: size.columns], root, target_column)
     frames = _start_frames(size, len(root.target))
     return StartNode(arena, frames, longest_row=int(lengths.max(initial=0)), slices=slices)
-
-
-def _by_customer(holders: Positions, customers: Positions) -> Positions:
-    """The rows by ascending customer. One key holds both numbers, which is the quickest to sort."""
-    keys = (customers[holders].astype(np.int64) << _ROW_BITS) + holders
-    keys.sort()
-    rows: Positions = keys & ((1 << _ROW_BITS) - 1)
-    return rows
 
 
 def _even_slices(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from gainset.engine.rows.numbering import number_by_first_places
 from gainset.model.arrays import Array, Mask, Positions
 from gainset.model.errors import InputError
 from gainset.reading.cells.cell_types import TYPED, WHOLE_FLOATS_END
@@ -42,7 +43,7 @@ class Coded(NamedTuple):
         return cls(np.concatenate(codes_by_part), merged.distinct)
 
     def take(self, rows: Positions) -> "Coded":
-        return Coded(self.codes[rows], self.distinct)
+        return Coded(self.codes.take(rows), self.distinct)
 
     def compacted(self) -> "Coded":
         """The same rows, without the values that none of them has. No row may be blank."""
@@ -52,7 +53,7 @@ class Coded(NamedTuple):
     def spread(self, values: Array, blank: object) -> Array:
         """A value for each row, from one for each distinct value and one for blank rows."""
         with_blank_last = np.append(values, np.array(blank, values.dtype))  # Where -1 points.
-        return with_blank_last[self.codes]
+        return with_blank_last.take(self.codes)
 
     def where(self, marked: pl.Series, blank: bool = False) -> Mask:
         """Which rows have one of the marked distinct values. Blank rows count as `blank` says."""
@@ -71,28 +72,25 @@ class Coded(NamedTuple):
 
 def factorize(column: pl.Series) -> Coded:
     """The column as codes, with its distinct values in the order in which they first appear."""
-    # An order's lines mostly follow one another, so only the first of each run is looked up.
-    starts_a_run = _run_starts(column)
-    run_values = column.filter(starts_a_run).alias("value")
-    distinct = run_values.unique(maintain_order=True).drop_nulls()
-    code_by_run = _places_among(run_values, distinct).fill_null(BLANK_CODE).to_numpy()
-    run_by_row = starts_a_run.to_numpy().cumsum(dtype=np.int32) - 1
-    return Coded(code_by_run[run_by_row], distinct.alias(column.name))
+    if not column.has_nulls():
+        return _factorize_filled(column)
+    filled = _factorize_filled(column.drop_nulls())
+    codes = np.full(len(column), BLANK_CODE, np.int32)
+    codes[column.is_not_null().to_numpy()] = filled.codes
+    return Coded(codes, filled.distinct)
 
 
-def _places_among(values: pl.Series, distinct: pl.Series) -> pl.Series:
-    """Each value's place among the distinct ones. For text, a cast takes half a join's time."""
-    if values.dtype == pl.String:
-        return values.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32)
-    numbered = distinct.to_frame().with_columns(code=pl.int_range(pl.len(), dtype=pl.Int32))
-    return values.to_frame().join(numbered, on="value", how="left", maintain_order="left")["code"]
-
-
-def _run_starts(column: pl.Series) -> pl.Series:
-    """Which cells differ from the one above. The first always does."""
-    if column.is_empty():
-        return pl.Series([], dtype=pl.Boolean)
-    return column.ne_missing(column.shift()).scatter(0, values=True)
+def _factorize_filled(column: pl.Series) -> Coded:
+    """Cells are numbered by their hashes, which is several times as quick as Polars' own coding."""
+    are_own_keys = column.dtype in (pl.Int32, pl.Int64)
+    seed = 0
+    while True:
+        keys = column.to_numpy() if are_own_keys else column.hash(seed).to_numpy().view(np.int64)
+        numbering = number_by_first_places(keys)
+        distinct = column.gather(numbering.first_places)
+        if are_own_keys or distinct.gather(numbering.numbers).equals(column):
+            return Coded(numbering.numbers, distinct)
+        seed += 1  # Two values had one hash, which happens about once in 10¹⁹ pairs.
 
 
 def tidy(column: pl.Series) -> pl.Series:

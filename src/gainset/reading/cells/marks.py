@@ -86,6 +86,8 @@ def known_customers(customers: Coded) -> Coded:
 
 def is_flag(column: pl.Series) -> bool:
     """Whether every cell says yes or no."""
+    if column.dtype == pl.Boolean:
+        return True
     if not holds_labels(column) or column.dtype.is_temporal():
         return False
     return bool(flag_words(column).is_in([*YES, *NO]).all())

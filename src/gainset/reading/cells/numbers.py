@@ -41,6 +41,7 @@ class Numbers(NamedTuple):
     values: FloatsOrUnits  # Zero where blank.
     blank: Mask
     scale: int = 0
+    are_bare: bool = True  # No cell has a currency, or anything else beside its number.
 
     def amounts(self, keep: Mask | bool = True) -> Amounts:
         """Exact amounts, at the smallest scale that holds the kept ones. The others become zero."""
@@ -202,6 +203,7 @@ def _from_text(text: _TextColumn, style: str, grid: Grid, remedy: Text) -> Numbe
         values=text.coded.spread(distinct.values, blank=0),
         blank=text.coded.spread(distinct.blank, blank=True),
         scale=distinct.scale,
+        are_bare=text.bare.equals(text.coded.distinct),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from gainset.model.arrays import ItemIds, Mask
-from gainset.model.catalog import Catalog
+from gainset.model.catalog import PLAIN_INTEGER, Catalog
 from gainset.reading.cells.labels import Coded
 from gainset.reading.finishing.names import commonest_names
 from gainset.reading.order_lines import OrderLines
@@ -45,8 +45,9 @@ class Assortment:
 
     def catalog(self) -> Catalog:
         """Each item goes by its commonest name."""
-        if self.labels.dtype.is_signed_integer():
-            catalog, _ = Catalog.of(self.labels.to_numpy())
+        integers = _plain_integers(self.labels)
+        if not integers.has_nulls():
+            catalog, _ = Catalog.of(integers.to_numpy())
         else:
             catalog, _ = Catalog.of(self.labels.cast(pl.String).to_list())
         if self.names is not None:
@@ -56,9 +57,9 @@ class Assortment:
 
 def numbers_in(catalog: Catalog, labels: pl.Series) -> ItemIds:
     """The item number of each label, or -1 if the catalog lacks it."""
-    if catalog.labels.dtype != object and labels.dtype.is_signed_integer():
+    if catalog.labels.dtype != object:
         known = pl.Series(catalog.labels)
-        labels = labels.cast(pl.Int64)
+        labels = _plain_integers(labels)
     else:
         known = pl.Series(catalog.labels.tolist()).cast(pl.String)
         labels = labels.cast(pl.String)
@@ -66,10 +67,19 @@ def numbers_in(catalog: Catalog, labels: pl.Series) -> ItemIds:
     return numbers.cast(pl.Int32).to_numpy()
 
 
+def _plain_integers(labels: pl.Series) -> pl.Series:
+    """The labels as integers, with null for any that a catalog would keep as text, such as 007."""
+    if labels.dtype.is_signed_integer():
+        return labels.cast(pl.Int64)
+    texts = labels.cast(pl.String)
+    is_plain = texts.str.contains(f"^({PLAIN_INTEGER.pattern})$")
+    return texts.cast(pl.Int64, strict=False).set(~is_plain, None)
+
+
 def _used(column: Coded, sound: Mask) -> Mask:
     """Which of the distinct values are on a sound line."""
     is_used = np.zeros(len(column.distinct) + 1, bool)  # A blank, -1, marks the spare last place.
-    is_used[column.codes[sound]] = True
+    is_used.put(column.codes if sound.all() else column.codes[sound], True)
     return is_used[:-1]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainset.model.amounts import Amounts, at_one_scale
-from gainset.model.arrays import Array, ItemIds, Labels, Positions, Times, Units, starts_from
+from gainset.model.arrays import Array, ItemIds, Labels, Positions, Times, Units, stable_order
 from gainset.model.catalog import Catalog
 from gainset.model.ragged import Ragged
 from gainset.model.transactions import Customers, Transactions
@@ -85,11 +85,13 @@ def group(
     """A transaction has the latest time of its lines. `customers` are their labels."""
     codes = entries.orders.codes
     if (codes[1:] < codes[:-1]).any():
-        entries = entries.take(np.argsort(codes, kind="stable"))
-    sizes = np.bincount(entries.orders.codes)
-    orders = np.flatnonzero(sizes)
-    starts = starts_from(sizes[orders])
-    first_lines = starts[:-1]
+        entries = entries.take(stable_order(codes))
+        codes = entries.orders.codes
+    begins_order = np.ones(len(codes), bool)
+    begins_order[1:] = codes[1:] != codes[:-1]
+    first_lines = np.flatnonzero(begins_order)
+    orders = codes[first_lines]
+    starts = np.append(first_lines, len(codes))
 
     def highest(by_line: Array) -> Array:
         """For each order. A blank time or customer is below all others."""
@@ -123,8 +125,9 @@ def group(
 
 
 def _joined_amounts(parts: Sequence[Amounts]) -> Amounts:
-    joined = parts[0]
-    for part in parts[1:]:
-        earlier, later = at_one_scale(joined, part)
-        joined = replace(earlier, units=np.concatenate([earlier.units, later.units]))
-    return joined
+    """By halves, so that each amount is copied only a few times."""
+    if len(parts) == 1:
+        return parts[0]
+    middle = len(parts) // 2
+    earlier, later = at_one_scale(_joined_amounts(parts[:middle]), _joined_amounts(parts[middle:]))
+    return replace(earlier, units=np.concatenate([earlier.units, later.units]))

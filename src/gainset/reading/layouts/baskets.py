@@ -106,13 +106,20 @@ def read_baskets(grid: Grid, spec: ReadSpec, baskets: Baskets) -> OrderLines:
     rows.leave_out(rows.orders.codes < 0, "with a blank transaction")
     rows.leave_out_cancelled()
 
-    entries = np.flatnonzero(baskets.items.codes >= 0)
+    line_rows = baskets.rows
+    items = baskets.items
+    values = baskets.values or Amounts(np.ones(len(line_rows), np.int64))
+    if (items.codes < 0).any():
+        entries = np.flatnonzero(items.codes >= 0)
+        line_rows = line_rows[entries]
+        items = items.take(entries)
+        values = values.take(entries)
     empty_rows = np.flatnonzero(baskets.sizes == 0)
-    places = np.searchsorted(baskets.rows[entries], empty_rows)
-    line_rows = np.insert(baskets.rows[entries], places, empty_rows)
-    items = Coded(np.insert(baskets.items.codes[entries], places, -1), baskets.items.distinct)
-    values = baskets.values or Amounts(np.ones(len(baskets.rows), np.int64))
-    values = replace(values, units=np.insert(values.units[entries], places, 0))
+    if len(empty_rows):
+        places = np.searchsorted(line_rows, empty_rows)
+        line_rows = np.insert(line_rows, places, empty_rows)
+        items = Coded(np.insert(items.codes, places, -1), items.distinct)
+        values = replace(values, units=np.insert(values.units, places, 0))
 
     # Items and values are by entry, so rows have blank ones until they are spread over theirs.
     no_items = Coded(np.full(len(is_filled), -1, np.int32), items.distinct)

@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from gainset.engine.runtime import parallel
 from gainset.reading.cells.grids import Grid
 from gainset.reading.cells.labels import joined_names, label_texts, labels_of
-from gainset.reading.layouts.rows import TypedRows, side_by_side
+from gainset.reading.layouts.rows import TypedRows
 from gainset.reading.layouts.values import costs_of, numbers_in, values_of
 from gainset.reading.order_lines import OrderLines
 from gainset.reading.spec import ReadSpec
@@ -19,10 +20,15 @@ def read_lines(grid: Grid, spec: ReadSpec) -> OrderLines:
     notes = []
     if spec.name and spec.name_if_no_code:
         codes = label_texts(rows.frame[spec.item])
-        names = label_texts(rows.frame[spec.name[0]])
-        rows.frame = rows.frame.with_columns(codes.fill_null(names).alias(spec.item))
+        stand_ins = label_texts(rows.frame[spec.name[0]])
+        rows.frame = rows.frame.with_columns(codes.fill_null(stand_ins).alias(spec.item))
         notes.append(f"Lines with no {spec.item} go by their {spec.name[0]}.")
-    items, numbers = side_by_side(partial(rows.ids, spec.item), partial(numbers_in, rows))
+    later_numbers = parallel.start(partial(numbers_in, rows))
+    items = rows.ids(spec.item)
+    names = None
+    if spec.name:
+        names = labels_of(joined_names([rows.frame[column] for column in spec.name]), grid)
+    numbers = later_numbers.result()
 
     has_no_item = items.codes < 0
     has_no_order = rows.orders.codes < 0
@@ -35,7 +41,11 @@ def read_lines(grid: Grid, spec: ReadSpec) -> OrderLines:
     lines = rows.order_lines(items, valued.values).with_notes(*notes)
     if spec.order_refund:
         lines = replace(lines, order_refunds=numbers[spec.order_refund].amounts(rows.sound))
-    if spec.name:
-        joined = joined_names([rows.frame[column] for column in spec.name])
-        lines = replace(lines, names=labels_of(joined, grid))
-    return replace(lines, outcomes=valued.outcomes, turned=valued.turned, netted=valued.netted)
+    return replace(
+        lines,
+        names=names,
+        outcomes=valued.outcomes,
+        turned=valued.turned,
+        netted=valued.netted,
+        bare_columns=frozenset(header for header in numbers if numbers[header].are_bare),
+    )

@@ -4,7 +4,6 @@ import array
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,9 @@ def from_lists(source: Iterable[Any]) -> Transactions:
     if not kinds <= _PLAIN_BASKETS:
         baskets = [_checked(basket, number) for number, basket in enumerate(baskets, 1)]
     starts = starts_from(np.fromiter(map(len, baskets), np.int64, len(baskets)))
-    labels = list(chain.from_iterable(baskets))
+    labels: list[object] = []
+    for basket in baskets:  # This is several times as quick as chaining them.
+        labels += basket
 
     notes = []
     if any(issubclass(kind, Mapping) for kind in kinds):
@@ -93,7 +94,7 @@ def _numbered(labels: Sequence[object], starts: Positions) -> tuple[Catalog, Ite
 def _as_whole_numbers(labels: Sequence[Any]) -> Labels | None:
     """The labels as an array, if all are integers of at least 0. Such are numbered faster."""
     try:
-        ids = np.frombuffer(array.array("q", labels), np.int64)  # NumPy would accept 1.5 and "1".
+        ids = np.frombuffer(array.array("Q", labels), np.int64)  # NumPy would accept 1.5 and "1".
     except (TypeError, OverflowError):
         return None
     if not len(ids) or ids.min() < 0 or isinstance(labels[0], bool):

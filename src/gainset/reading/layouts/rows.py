@@ -1,12 +1,9 @@
 """What any row of a table says, whatever its layout: its order, its time and its customer."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
 import numpy as np
 import polars as pl
 
+from gainset.engine.runtime import parallel
 from gainset.model.amounts import Amounts
 from gainset.model.arrays import Mask, Times
 from gainset.model.errors import InputError
@@ -25,9 +22,6 @@ from gainset.reading.order_lines import BLANK, FIRST_REASON, SOUND, OrderLines, 
 from gainset.reading.other_columns import OtherColumns
 from gainset.reading.spec import DAY_OF, ReadSpec
 
-First = TypeVar("First")
-Second = TypeVar("Second")
-
 
 class TypedRows:
     """A table on its way to `OrderLines`. Each step gives its verdict on the rows that are left."""
@@ -42,14 +36,19 @@ class TypedRows:
         if spec.first_line_only:  # The times may be among them, so the orders come first.
             self.orders = self._orders()
             self._fill_in_orders()
-            self.times = self._times()
-        else:
-            self.orders, self.times = side_by_side(self._orders, self._times)
+        # Coding a column keeps only one core busy, and dates take the longest.
+        self._later_times = parallel.start(self._times)
+        if not spec.first_line_only:
+            self.orders = self._orders()
         self.customers = None
         if spec.customer:
             self.customers = known_customers(labels_of(self.frame[spec.customer], grid))
         for column in spec.events:
             self.leave_out(marks_no_sale(self.frame[column]), f"that {column} shows to be no sale")
+
+    @property
+    def times(self) -> Times | None:
+        return self._later_times.result()
 
     @property
     def sound(self) -> Mask:
@@ -168,10 +167,3 @@ def days_of(column: pl.Series, grid: Grid, date_order: str | None) -> Coded:
     except InputError:
         times = times_of(column, grid, date_order)  # It takes the other order, or names the cell.
     return labels_of(pl.Series(times.astype("datetime64[D]")))
-
-
-def side_by_side(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
-    """Runs both at once, as coding a column keeps only one core busy."""
-    with ThreadPoolExecutor(1) as pool:
-        later = pool.submit(second)
-        return first(), later.result()

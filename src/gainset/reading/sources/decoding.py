@@ -11,7 +11,8 @@ from gainset.model.errors import InputError
 from gainset.model.messages import Message, Option, Setting, Text
 
 DOS_END_OF_FILE = b"\x1a"
-_LIKELY_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]  # The first that fits is taken.
+# ASCII is UTF-8 too, and the library takes twice as long to confirm it by that name.
+_LIKELY_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first that fits is taken.
 # The library counts symbols as signs of a wrong encoding, and a list of prices is full of them.
 _MOST_CHAOS = 0.8
 USUAL_ENCODINGS = ["gbk", "big5", "cp932", "cp1251", "cp1250"]
@@ -57,7 +58,7 @@ def _from_likely_encoding(content: bytes, name: str) -> Decoded:
             choices=[Setting(encoding=usual) for usual in fitting_first],
         )
     first = min(matches, key=lambda match: _LIKELY_ENCODINGS.index(match.encoding))
-    if first.encoding in ("ascii", "utf_8"):
+    if first.encoding == "utf_8":
         return Decoded(content)
     text = str(first).encode()
     notes = _note_on_encoding(first.encoding, name)

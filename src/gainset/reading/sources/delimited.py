@@ -61,21 +61,21 @@ def first_rows(text: bytes, separator: str) -> list[list[str]]:
     return [[line.decode()] for line in islice(io.BytesIO(text), SAMPLE_ROWS)]
 
 
-def plain_lines(file: File) -> bytes:
-    """The file's text, with line ends that Polars and the csv module count alike."""
+def with_plain_lines(file: File) -> File:
+    """The file, with line ends that Polars and the csv module count alike. All else needs those."""
     text = file.content
     if b"\r" not in text:
-        return text
+        return file
     if b"\n" in text:
-        return text.replace(b"\r\r\n", b"\n")
-    return text.replace(b"\r", b"\n")
+        return replace(file, content=text.replace(b"\r\r\n", b"\n"))
+    return replace(file, content=text.replace(b"\r", b"\n"))
 
 
 def separator_of(file: File) -> str:
     """The declared separator, or the one that splits the most rows evenly. Empty if none does."""
     if file.format == "tsv":
         return "\t"
-    text = plain_lines(file)
+    text = file.content
     declaration = _DECLARATION.match(text)
     if declaration and declaration["separator"]:
         return declaration["separator"].decode()
@@ -101,7 +101,7 @@ def with_header_unquoted(file: File, separator: str) -> File:
         return file
     header = quoted["inside"].replace(b'""', b'"')
     mended = replace(file, content=header + file.content[quoted.end() :])
-    widths = {len(row) for row in first_rows(plain_lines(mended), separator) if row}
+    widths = {len(row) for row in first_rows(mended.content, separator) if row}
     return mended if len(widths) == 1 else file
 
 
@@ -110,7 +110,7 @@ def line_cells(file: File, separator: str) -> pl.DataFrame:
 
     With no separator, spaces divide the cells.
     """
-    text = plain_lines(file)
+    text = file.content
     if separator and b'"' in text:
         rows = list(_records(text, separator, strict=True, source=file.name))
         return pl.DataFrame(rows, {"line": pl.Int64, "cells": pl.List(pl.String)}, orient="row")
@@ -121,7 +121,7 @@ def line_cells(file: File, separator: str) -> pl.DataFrame:
 
 def read_delimited(file: File, has_header: bool, separator: str) -> Grid:
     """The table in a text, below any titles. Its cells are loaded as text, on first use."""
-    text = plain_lines(file)
+    text = file.content
     rows = first_rows(text, separator)
     first_title = 1 if _DECLARATION.match(text) else 0
     top = first_title + header_row(rows[first_title:], has_header)

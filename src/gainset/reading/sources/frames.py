@@ -15,6 +15,7 @@ from gainset.reading.sources.files import File
 from gainset.reading.sources.stored_types import plain
 
 _FIRST_PANDAS_TO_COPY_ON_WRITE = 3
+_PLAIN_DTYPES = {np.dtype(bool), np.dtype(np.int64)}
 
 # Narwhals' wrappers, around a frame or a column of any library.
 _Frame: TypeAlias = "nw.DataFrame[Any]"
@@ -85,6 +86,10 @@ def _grid_over(frame: _Frame, headers: list[str]) -> Grid:
 
     def load_column(header: str, limit: int | None) -> pl.Series:
         column = frame.get_column(name_by_header[header])
+        native = column.to_native()
+        if column.implementation.is_pandas() and native.dtype in _PLAIN_DTYPES:
+            # A one-hot table has many such columns, and they need none of the care below.
+            return pl.Series(header, native.to_numpy()[:limit])
         return _as_polars(column[:limit]).alias(header)
 
     def load(columns: Sequence[str], limit: int | None) -> pl.DataFrame:

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from gainset.engine.rows.numbering import order_by
 from gainset.engine.runtime import batches, ordering
 from gainset.engine.runtime.batches import Batch, Pile, empty_batch
 from gainset.model.ragged import Ragged
@@ -67,3 +68,13 @@ def test_a_pile_holds_what_a_list_would():
         pile.keep(np.array(kept, np.int64))
         itemsets = [itemsets[row] for row in kept]
         assert as_lists(pile.batch) == as_lists(batch_of(itemsets))
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("count", [0, 1, 50, 40_000])
+def test_ordering_by_columns_equals_lexsort(count):
+    rng = np.random.default_rng(count)
+    floats = rng.choice([0.0, -0.0, -1.5, np.inf, 2.25], count)
+    wide = rng.integers(-(2**62), 2**62, count // 2 + 1)[rng.integers(0, count // 2 + 1, count)]
+    few = rng.integers(0, 3, count)
+    assert order_by(floats, few, wide).tolist() == np.lexsort((wide, few, floats)).tolist()

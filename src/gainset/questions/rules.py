@@ -15,6 +15,7 @@ from gainset.mining.rules.sources import qualifying_itemsets
 from gainset.mining.rules.table import ORDERS, rule_table
 from gainset.mining.utility import best_itemsets
 from gainset.model.amounts import exact, share
+from gainset.model.columns import SUPPORT
 from gainset.model.errors import InputError, check_choice, whole_number
 from gainset.model.keywords import Items, Number, documented, keywords_of
 from gainset.model.messages import Option
@@ -108,14 +109,14 @@ def rules(
         )
         splitting_budget = budget_of(query, "Splitting")
 
-        def rules_of(source: Itemsets) -> Itemsets:
-            selected = select_rules(dataset, source.lists, options, splitting_budget)
-            return rule_table(dataset, source, selected, options, by=by)
-
         if itemsets is not None:
-            return rules_of(itemsets)
+            selected = select_rules(dataset, itemsets.lists, options, splitting_budget)
+            return rule_table(dataset, itemsets, selected, options, by, splitting_budget)
+
         query = _with_sides_as_targets(query, dataset, options)
-        result = rules_of(_find_itemsets(dataset, query, k, options))
+        found = _find_itemsets(dataset, query, k, options)
+        selected = select_rules(dataset, found.lists, options, splitting_budget, found[SUPPORT])
+        result = rule_table(dataset, found, selected, options, by, splitting_budget, found.units)
         return with_evidence(dataset, result, query, always=not _has_threshold(query))
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gainset.engine.runtime.jit import kernel, scrambled, signed, unsigned
 from gainset.engine.runtime.parallel import in_parallel
-from gainset.model.arrays import ItemIds, Positions, Units
+from gainset.model.arrays import Array, ItemIds, Positions, Units, stable_order
 from gainset.model.progress import Budget
 
 Ids = NDArray[np.integer[Any]]  # Items as the data numbers them.
@@ -86,6 +86,17 @@ def number_by_first_places(keys: Ids) -> Numbering:
         first_places = out.first_places[:known]
         slot_count *= _HASH_GROWTH
     return Numbering(distinct, first_places, numbers)
+
+
+def order_by(*columns: Array) -> NDArray[np.int64]:
+    """The stable order by the first column, then the next. It beats `lexsort` where many tie."""
+    order = np.arange(len(columns[0]))
+    for column in reversed(columns):
+        # Adding zero makes one number of 0.0 and -0.0, whose bits differ.
+        numbering = number_by_first_places((column + 0).view(np.int64))
+        rank_of_number = np.argsort(np.argsort(column[numbering.first_places]))
+        order = order.take(stable_order(rank_of_number.take(numbering.numbers.take(order))))
+    return order
 
 
 @kernel

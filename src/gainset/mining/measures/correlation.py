@@ -14,7 +14,7 @@ import numpy as np
 
 from gainset.engine.rows.counting import count_reach, count_supports
 from gainset.execution.plan import Store
-from gainset.model.amounts import share
+from gainset.model.amounts import MAX_TOTAL, share
 from gainset.model.arrays import Counts, Floats, Mask, ratio
 from gainset.model.columns import Column, Format
 from gainset.model.messages import Option
@@ -44,8 +44,10 @@ def least_shares(query: Query) -> CorrelationFloors:
 
 def needed_supports(supports: Counts, factor: Fraction) -> Counts:
     """Return each support times the factor, rounded up: 60% of 7 transactions needs 5."""
+    largest = int(np.abs(supports).max(initial=1))
+    fits = max(largest * factor.numerator, factor.denominator) < MAX_TOTAL
     # Python's integers cannot overflow, and a numerator may have many digits.
-    products = supports.astype(object) * factor.numerator
+    products = supports.astype(np.int64 if fits else object) * factor.numerator
     rounded_up = (products + (factor.denominator - 1)) // factor.denominator
     return np.asarray(rounded_up, np.int64)
 

@@ -50,8 +50,9 @@ class GeneralRules:
 
     def _each_rule(self, splits: Splits) -> Iterator[tuple[Side, Side, float]]:
         """Yield the antecedent, the consequent and the confidence of each rule."""
-        antecedents = self._itemsets.items_of(splits.antecedents).tolist()
-        consequents = self._itemsets.items_of(splits.consequents).tolist()
+        sides = self._itemsets.sides(splits)
+        antecedents = sides.antecedents.tolist()
+        consequents = sides.consequents.tolist()
         confidences = self._itemsets.supports[splits.parents] / splits.antecedent_supports
         return zip(antecedents, consequents, confidences.tolist(), strict=True)
 

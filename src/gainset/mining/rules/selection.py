@@ -7,11 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainset.engine.rules.supports import KnownSupports
 from gainset.mining.datasets import Dataset
 from gainset.mining.matching import items_in
 from gainset.mining.measures.correlation import needed_supports, supports_of
 from gainset.mining.rules.redundancy import GeneralRules
-from gainset.mining.rules.splitting import CountedItemsets, Splits, confident_splits
+from gainset.mining.rules.splitting import (
+    CountedItemsets,
+    Splits,
+    confident_splits,
+    most_antecedent_supports,
+)
 from gainset.model.arrays import Counts, ItemIds, Mask
 from gainset.model.catalog import ItemLists
 from gainset.model.errors import InputError
@@ -62,14 +68,23 @@ class SelectedRules(NamedTuple):
 
 
 def select_rules(
-    dataset: Dataset, lists: ItemLists, options: RuleOptions, budget: Budget
+    dataset: Dataset,
+    lists: ItemLists,
+    options: RuleOptions,
+    budget: Budget,
+    supports: Counts | None = None,
 ) -> SelectedRules:
     """Return the rules of these itemsets that meet the options, or refuse if they are too many.
 
-    Each batch of splits is tested as it is made, so only the answer is kept, and counted.
+    Each batch of splits is tested as it is made, so only the answer is kept, and counted. The
+    itemsets' `supports` are counted too, unless they are given.
     """
     items = items_in(lists, dataset.catalog)
-    itemsets = CountedItemsets(dataset.rows, items, supports_of(dataset.rows, items))
+    if supports is None:
+        supports = supports_of(dataset.rows, items)
+    itemsets = CountedItemsets(dataset.rows, KnownSupports.of(items, supports))
+    transactions = dataset.totals.transactions
+    most_supports = most_antecedent_supports(supports, options.min_confidence, transactions)
     count_by_length = _count_by_length(items.lengths[itemsets.supports > 0])
     if not options.min_confidence:
         _refuse_in_advance(count_by_length, options)
@@ -81,11 +96,11 @@ def select_rules(
     # Shorter itemsets come first, as only their rules can make another redundant.
     for length in count_by_length:
         first_batch = len(answer)
-        batches = confident_splits(itemsets, length, options.min_confidence, options.max_consequent)
+        batches = confident_splits(itemsets, most_supports, length, options.max_consequent, budget)
         for confident in batches:
             if budget.spent:
                 return SelectedRules(itemsets, Splits.joined(answer), finished=False)
-            rules = _meeting_conditions(confident, itemsets, options, dataset.totals.transactions)
+            rules = _meeting_conditions(confident, length, itemsets, options, transactions)
             workload.add_splits(confident.size, length)
             if options.non_redundant:
                 workload.add_redundancy_tests(rules.size)
@@ -105,21 +120,21 @@ def select_rules(
 
 def _count_by_length(lengths: Counts) -> dict[int, int]:
     """Return how many itemsets have each length, from the shortest on."""
-    distinct_lengths, counts = np.unique(lengths, return_counts=True)
-    return dict(zip(distinct_lengths.tolist(), counts.tolist(), strict=True))
+    return {length: count for length, count in enumerate(np.bincount(lengths).tolist()) if count}
 
 
 def _meeting_conditions(
-    splits: Splits, itemsets: CountedItemsets, options: RuleOptions, transactions: int
+    splits: Splits, length: int, itemsets: CountedItemsets, options: RuleOptions, transactions: int
 ) -> Splits:
     """Return the splits whose sides are as asked, and that have enough lift."""
-    fits = splits.antecedents.lengths <= options.max_antecedent
-    if len(options.antecedent):
-        fits &= _hold_all(itemsets.items_of(splits.antecedents), options.antecedent)
-    if len(options.consequent):
-        fits &= _hold_all(itemsets.items_of(splits.consequents), options.consequent)
+    fits = length - splits.places.lengths <= options.max_antecedent
+    if len(options.antecedent) or len(options.consequent):
+        sides = itemsets.sides(splits)
+        fits &= _hold_all(sides.antecedents, options.antecedent)
+        fits &= _hold_all(sides.consequents, options.consequent)
     splits = splits.where(fits)
     if options.min_lift > 0:
+        splits = itemsets.with_consequent_supports(splits)
         splits = splits.where(_reach_lift(splits, itemsets, options.min_lift, transactions))
     return splits
 
@@ -139,7 +154,7 @@ def _reach_lift(
     """
     # No lift is above the number of transactions, and a far higher floor would overflow.
     min_lift = min(min_lift, Fraction(transactions + 1))
-    support_products = splits.antecedent_supports * itemsets.side_supports(splits.consequents)
+    support_products = splits.antecedent_supports * splits.consequent_supports
     needed = needed_supports(support_products, min_lift)
     return itemsets.supports[splits.parents] * transactions >= needed
 

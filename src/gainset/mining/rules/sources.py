@@ -5,8 +5,9 @@ from dataclasses import replace
 from gainset.mining.datasets import Dataset, budget_of
 from gainset.mining.planning import MAX_RESULTS
 from gainset.mining.rules.selection import RuleOptions, select_rules
-from gainset.mining.support import frequent_itemsets
+from gainset.mining.support import frequent_with_utilities
 from gainset.mining.utility import all_itemsets
+from gainset.model.columns import SUPPORT
 from gainset.model.progress import Budget
 from gainset.model.query import Query
 from gainset.model.transactions import MAX_ITEMS_PER_TRANSACTION
@@ -34,12 +35,13 @@ def qualifying_itemsets(dataset: Dataset, query: Query, options: RuleOptions) ->
         itemsets = _search(dataset, query, limit, budget)
         if itemsets.complete or budget.spent or limit == last_limit:
             return itemsets
-        select_rules(dataset, itemsets.lists, options, budget)  # Refuses too many rules.
+        # This refuses too many rules.
+        select_rules(dataset, itemsets.lists, options, budget, itemsets[SUPPORT])
         limit = min(limit * _LIMIT_GROWTH, last_limit)
 
 
 def _search(dataset: Dataset, query: Query, limit: int, budget: Budget) -> Itemsets:
     """Return up to `limit` itemsets: those of high utility if a floor is given, else frequent."""
     if query.min_utility is None:
-        return frequent_itemsets(dataset, query, k=None, limit=limit, budget=budget)
+        return frequent_with_utilities(dataset, query, limit, budget)
     return all_itemsets(dataset, query, limit, budget)

@@ -1,38 +1,108 @@
 """Splits itemsets into an antecedent and a consequent, in every way that is confident enough."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from gainset.engine.rules.growth import Level, Parents, Sides, grow, sides_of
+from gainset.engine.rules.supports import UNKNOWN, KnownSupports, Places
+from gainset.engine.runtime.parallel import in_order, slices_of
 from gainset.execution.plan import Store
 from gainset.mining.measures.correlation import needed_supports, supports_of
-from gainset.model.arrays import Counts, Mask, Positions, runs_of
+from gainset.model.arrays import Counts, Mask, Positions
+from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 
-_ENTRIES_AT_A_TIME = 4_000_000
+_ENTRIES_AT_A_TIME = 400_000
 
 
-class CountedItemsets(NamedTuple):
+class Splits(NamedTuple):
+    """Rules, a row each.
+
+    A consequent lists places in its itemset and not items, so that a rule can be spelt both in the
+    data's catalog and in that of the result which was split.
+    """
+
+    parents: Parents
+    places: Ragged
+    antecedent_supports: Counts
+    consequent_supports: Counts  # Some may be `UNKNOWN`, until they are needed.
+
+    @classmethod
+    def of(cls, level: Level) -> "Splits":
+        places = Ragged.of_matrix(level.places)
+        return cls(level.parents, places, level.antecedent_supports, level.consequent_supports)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Splits"]) -> "Splits":
+        """Return the rules of all the parts, in order. There may be no parts."""
+        if not parts:
+            nothing = np.empty(0, np.int64)
+            return cls(nothing, Ragged.of([]), nothing, nothing)
+        return cls(
+            parents=np.concatenate([part.parents for part in parts]),
+            places=Ragged.joined([part.places for part in parts]),
+            antecedent_supports=np.concatenate([part.antecedent_supports for part in parts]),
+            consequent_supports=np.concatenate([part.consequent_supports for part in parts]),
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.parents)
+
+    def take(self, rules: Positions) -> "Splits":
+        return Splits._make(column.take(rules) for column in self)
+
+    def where(self, is_kept: Mask) -> "Splits":
+        """Return the marked rules."""
+        return self if is_kept.all() else self.take(np.flatnonzero(is_kept))
+
+
+@dataclass(frozen=True, eq=False)
+class CountedItemsets:
     """Itemsets to be split, with their supports in the rows that their sides are counted in."""
 
     rows: Store
-    items: Ragged
-    supports: Counts
+    known: KnownSupports
 
-    def items_of(self, sides: Ragged) -> Ragged:
-        """Return the items at these entries of the itemsets."""
-        return sides.holding(self.items.flat[sides.flat])
+    @property
+    def items(self) -> Ragged:
+        return self.known.itemsets
 
-    def side_supports(self, sides: Ragged) -> Counts:
+    @property
+    def supports(self) -> Counts:
+        return self.known.supports
+
+    def sides(self, splits: Splits) -> Sides:
+        return sides_of(self.items, splits.parents, splits.places)
+
+    def with_antecedent_supports(self, splits: Splits) -> Splits:
+        """Return the rules, once the antecedents that are not among the itemsets are counted."""
+        unknown = np.flatnonzero(splits.antecedent_supports == UNKNOWN)
+        if len(unknown):
+            antecedents = self.sides(splits.take(unknown)).antecedents
+            splits.antecedent_supports[unknown] = self._counted(antecedents)
+        return splits
+
+    def with_consequent_supports(self, splits: Splits) -> Splits:
+        """Do as `with_antecedent_supports`, for the consequents."""
+        unknown = np.flatnonzero(splits.consequent_supports == UNKNOWN)
+        if len(unknown):
+            consequents = self.sides(splits.take(unknown)).consequents
+            splits.consequent_supports[unknown] = self._counted(consequents)
+        return splits
+
+    def _counted(self, sides: Ragged) -> Counts:
         """Return the support of each side. One that many rules share is counted once."""
-        side_items = self.items_of(sides)
         lengths = sides.lengths
         supports = np.empty(sides.size, np.int64)
         for length in np.unique(lengths).tolist():
             of_this_length = np.flatnonzero(lengths == length)
-            matrix = side_items.take(of_this_length).flat.reshape(-1, length)
+            matrix = sides.take(of_this_length).flat.reshape(-1, length)
             # Rows as byte strings sort much faster than with np.unique(axis=0).
             keys = matrix.view(f"V{matrix[0].nbytes}").ravel()
             _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
@@ -41,51 +111,24 @@ class CountedItemsets(NamedTuple):
         return supports
 
 
-class Splits(NamedTuple):
-    """Rules, a row each.
+def most_antecedent_supports(
+    supports: Counts, min_confidence: Fraction, transactions: int
+) -> Counts:
+    """Return, for each itemset, the highest support of an antecedent that is confident enough.
 
-    A side lists entries of the itemsets and not items, so that it can be spelt both in the data's
-    catalog and in that of the result which was split.
+    At 60%, an itemset in 4 transactions allows 6, as 4 / 7 is too low.
     """
-
-    parents: Positions  # The itemset that each rule splits.
-    antecedents: Ragged
-    consequents: Ragged
-    antecedent_supports: Counts
-
-    @classmethod
-    def joined(cls, parts: Sequence["Splits"]) -> "Splits":
-        """Return the rules of all the parts, in order. There may be no parts."""
-        if not parts:
-            nothing = np.empty(0, np.int64)
-            no_sides = Ragged(starts=np.zeros(1, np.int64), flat=nothing)
-            return cls(nothing, no_sides, no_sides, antecedent_supports=nothing)
-        return cls(
-            parents=np.concatenate([part.parents for part in parts]),
-            antecedents=Ragged.joined([part.antecedents for part in parts]),
-            consequents=Ragged.joined([part.consequents for part in parts]),
-            antecedent_supports=np.concatenate([part.antecedent_supports for part in parts]),
-        )
-
-    @property
-    def size(self) -> int:
-        return len(self.parents)
-
-    def where(self, is_kept: Mask) -> "Splits":
-        """Return the marked rules."""
-        if is_kept.all():
-            return self
-        kept = np.flatnonzero(is_kept)
-        return Splits(
-            parents=self.parents[kept],
-            antecedents=self.antecedents.take(kept),
-            consequents=self.consequents.take(kept),
-            antecedent_supports=self.antecedent_supports[kept],
-        )
+    # No confidence is under 1 / transactions, and a far lower floor would overflow.
+    min_confidence = max(min_confidence, Fraction(1, transactions + 1))
+    return -needed_supports(-supports, 1 / min_confidence)  # Rounding the negative up rounds down.
 
 
 def confident_splits(
-    itemsets: CountedItemsets, length: int, min_confidence: Fraction, max_consequent: int
+    itemsets: CountedItemsets,
+    most_supports: Counts,
+    length: int,
+    max_consequent: int,
+    budget: Budget,
 ) -> Iterator[Splits]:
     """Yield, in batches, the confident rules of the itemsets that have this length.
 
@@ -93,58 +136,26 @@ def confident_splits(
     from A to C. So, as in Apriori, consequents grow by one item a level, and only those of
     confident rules grow further.
     """
-    parents: Positions = np.flatnonzero(
-        (itemsets.items.lengths == length) & (itemsets.supports > 0)
-    )
-    # A row for each rule: the places of its consequent's items within the itemset, ascending.
-    consequent_places: Positions = np.empty((len(parents), 0), np.int32)
 
+    def grown(parents: Parents, places: Places, batch: slice) -> Splits:
+        return Splits.of(grow(itemsets.known, most_supports, parents[batch], places[batch], length))
+
+    parents = np.flatnonzero((itemsets.items.lengths == length) & (itemsets.supports > 0))
+    places: Places = np.empty((len(parents), 0), np.int32)
+    # A rule grows into at most `length` others, of `length` entries each.
+    rules_a_batch = max(_ENTRIES_AT_A_TIME // length**2, 1)
     for consequent_length in range(1, min(length - 1, max_consequent) + 1):
         if not len(parents):
             return
+        batches = slices_of(len(parents), rules_a_batch)
+        threads = budget.threads_for(len(batches))
         next_parents = []
         next_places = []
-        # A rule grows into at most `length` others, of `length` entries each.
-        entries_needed = np.full(len(parents), length**2)
-        for batch in runs_of(np.arange(len(parents)), entries_needed, _ENTRIES_AT_A_TIME):
-            splits = _grow_consequents(itemsets, length, parents[batch], consequent_places[batch])
-            needed = needed_supports(splits.antecedent_supports, min_confidence)
-            splits = splits.where(itemsets.supports[splits.parents] >= needed)
+        for candidates in in_order(partial(grown, parents, places), batches, threads):
+            splits = itemsets.with_antecedent_supports(candidates)
+            splits = splits.where(splits.antecedent_supports <= most_supports[splits.parents])
             yield splits
-
-            entries = splits.consequents.flat.reshape(splits.size, consequent_length)
-            places = entries - itemsets.items.starts[splits.parents, np.newaxis]
             next_parents.append(splits.parents)
-            next_places.append(places.astype(np.int32))
+            next_places.append(splits.places.flat)
         parents = np.concatenate(next_parents)
-        consequent_places = np.concatenate(next_places)
-
-
-def _grow_consequents(
-    itemsets: CountedItemsets, length: int, parents: Positions, consequent_places: Positions
-) -> Splits:
-    """Return the rules that have one more item in their consequent than these.
-
-    Only an item after the consequent's last may join it, so that each rule is made once. In an
-    itemset of four, the places (0, 1) grow into (0, 1, 2) and (0, 1, 3).
-    """
-    last_places = consequent_places.max(axis=1, initial=-1)
-    may_join = np.arange(length) > last_places[:, np.newaxis]
-    grown_from, joining_places = np.nonzero(may_join)
-    parents = parents[grown_from]
-    consequent_places = np.column_stack([consequent_places[grown_from], joining_places])
-
-    in_antecedent = np.ones((len(parents), length), bool)
-    np.put_along_axis(in_antecedent, consequent_places, values=False, axis=1)
-    _, remaining_places = np.nonzero(in_antecedent)
-    antecedent_length = length - consequent_places.shape[1]
-    antecedent_places = remaining_places.reshape(len(parents), antecedent_length)
-
-    first_entries = itemsets.items.starts[parents, np.newaxis]
-    antecedents = Ragged.of_matrix(first_entries + antecedent_places)
-    return Splits(
-        parents=parents,
-        antecedents=antecedents,
-        consequents=Ragged.of_matrix(first_entries + consequent_places),
-        antecedent_supports=itemsets.side_supports(antecedents),
-    )
+        places = np.concatenate(next_places).reshape(-1, consequent_length)

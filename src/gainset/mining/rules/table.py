@@ -4,19 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainset.engine.rows.numbering import order_by
+from gainset.engine.rules.growth import sides_of
 from gainset.execution.plan import scores_of
 from gainset.mining.datasets import Dataset
 from gainset.mining.rules.selection import RuleOptions, SelectedRules
-from gainset.model.arrays import Units
+from gainset.mining.rules.splitting import CountedItemsets, Splits
+from gainset.model.arrays import Array, Units
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
 from gainset.model.figures import Bars
-from gainset.model.ragged import Ragged
-from gainset.model.tables import Cells, Overall
+from gainset.model.progress import Budget
+from gainset.model.tables import Overall
 from gainset.results import Itemsets
 
 ORDERS = ("utility", "support", "confidence", "lift", "leverage", "conviction")
 
+_RULES_A_THREAD = 50_000
 _OUT_OF_TIME = "Incomplete: the time limit stopped the splitting, so rules are missing."
 _NO_RULE = "No rule: it takes an itemset of two items or more, and enough confidence."
 
@@ -48,54 +52,62 @@ _CONVICTION = Column("conviction", Format.NUMBER, "How much more often it would 
 
 
 def rule_table(
-    dataset: Dataset, source: Itemsets, rules: SelectedRules, options: RuleOptions, by: str
+    dataset: Dataset,
+    source: Itemsets,
+    rules: SelectedRules,
+    options: RuleOptions,
+    by: str,
+    budget: Budget,
+    utilities: Units | None = None,
 ) -> Itemsets:
     """Return the rules that `source` was split into, with the highest in the column `by` first.
 
-    Ties go by higher confidence, then the order of the itemsets, then the shorter consequent.
+    Ties go by higher confidence, then the order of the itemsets, then the shorter consequent. The
+    itemsets are scored, unless their `utilities` are given.
     """
-    splits = rules.splits
-    utilities = _utilities(rules)
-    cells: dict[Column, Cells] = {
-        _ITEMS: source.lists.take(splits.parents),
-        _ANTECEDENT: _side_in(source.lists, splits.antecedents),
-        _CONSEQUENT: _side_in(source.lists, splits.consequents),
-        _UTILITY: dataset.amounts(utilities),
-        **_measure_cells(rules, dataset.totals.transactions),
-    }
-    unordered = dataset.itemsets(
+    itemsets = rules.itemsets
+    splits = itemsets.with_consequent_supports(rules.splits)
+    if utilities is None:
+        utilities = _utilities(itemsets, splits)
+    measures = _measure_cells(itemsets, splits, dataset.totals.transactions)
+    merits = {column.name: cells for column, cells in measures.items()}
+    merits["utility"] = utilities[splits.parents]  # Units are exact, and floats not.
+
+    # An itemset's rules were made with the shortest consequents first.
+    order = order_by(-merits[by], -measures[_CONFIDENCE], splits.parents)
+    parents = splits.parents.take(order)
+    threads = budget.threads_for(splits.size // _RULES_A_THREAD)
+    sides = sides_of(source.lists.numbers, parents, splits.places.take(order), threads)
+    catalog = source.lists.catalog
+    table = dataset.itemsets(
         _title(source, options),
-        cells,
+        {
+            _ITEMS: ItemLists(sides.itemsets, catalog),
+            _ANTECEDENT: ItemLists(sides.antecedents, catalog),
+            _CONSEQUENT: ItemLists(sides.consequents, catalog),
+            _UTILITY: dataset.amounts(utilities.take(parents)),
+            **{column: cells.take(order) for column, cells in measures.items()},
+        },
         complete=source.complete and rules.finished,
         remarks=source.remarks if rules.finished else (*source.remarks, _OUT_OF_TIME),
+        overall=_overall(source, splits.size),
         figure=Bars((_ANTECEDENT, _CONSEQUENT), (_CONFIDENCE,), beside=(_SUPPORT,)),
         noun="rules",
     )
-
-    merits = utilities if by == "utility" else unordered[by]  # Units are exact, and floats not.
-    confidences = unordered[_CONFIDENCE]
-    # The last key decides first.
-    order = np.lexsort((splits.consequents.lengths, splits.parents, -confidences, -merits))
-    return replace(
-        unordered[order],
-        origin=unordered.origin.guarding(source.origin),
-        overall=_overall(source, splits.size),
-    )
+    return replace(table, origin=table.origin.guarding(source.origin))
 
 
-def _side_in(lists: ItemLists, entries: Ragged) -> ItemLists:
-    """Return the items at these entries of the lists, in the lists' own catalog."""
-    return ItemLists(entries.holding(lists.numbers.flat[entries.flat]), lists.catalog)
+def _utilities(itemsets: CountedItemsets, splits: Splits) -> Units:
+    """Return the utility of each itemset that has a rule, and 0 for the others."""
+    parents = np.flatnonzero(np.bincount(splits.parents))
+    utilities = np.zeros(itemsets.items.size, np.int64)
+    utilities[parents] = scores_of(itemsets.rows, itemsets.items.take(parents)).utility
+    return utilities
 
 
-def _utilities(rules: SelectedRules) -> Units:
-    """Return the utility of each rule's itemset. An itemset with many rules is scored once."""
-    parents, inverse = np.unique(rules.splits.parents, return_inverse=True)
-    scores = scores_of(rules.itemsets.rows, rules.itemsets.items.take(parents))
-    return scores.utility[inverse]
-
-
-def _measure_cells(rules: SelectedRules, transactions: int) -> dict[Column, Cells]:
+def _measure_cells(
+    itemsets: CountedItemsets, splits: Splits, transactions: int
+) -> dict[Column, Array]:
     """Return the measures of each rule A → C. With P for a share of all transactions:
 
         confidence = P(A and C) / P(A)
@@ -105,9 +117,9 @@ def _measure_cells(rules: SelectedRules, transactions: int) -> dict[Column, Cell
 
     If 5 of 10 baskets hold A, 4 hold C and 3 hold both, these are 0.6, 1.5, 0.1 and 1.5.
     """
-    supports = rules.itemsets.supports[rules.splits.parents]
-    antecedent_supports = rules.splits.antecedent_supports
-    consequent_supports = rules.itemsets.side_supports(rules.splits.consequents)
+    supports = itemsets.supports.take(splits.parents)
+    antecedent_supports = splits.antecedent_supports
+    consequent_supports = splits.consequent_supports
     confidences = supports / antecedent_supports
 
     # Both are times the square of the transactions, which keeps them whole.

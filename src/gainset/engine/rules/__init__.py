@@ -1,0 +1,1 @@
+"""Kernels that split itemsets into association rules."""

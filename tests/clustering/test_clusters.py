@@ -1,13 +1,17 @@
 """Clusters of transactions, by affinity."""
 
+import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from fractions import Fraction
-from itertools import combinations
+from functools import partial
+from itertools import combinations, product
 
 import pytest
+from conftest import SHARED, needs_shared
 
 import gainset
+from gainset.clustering.settled import settled_clusters
 
 
 def affinity(first, second):
@@ -90,11 +94,12 @@ def test_a_sample_finds_planted_kinds_the_same_way_each_time():
     rng = random.Random(0)
     kinds = [row % 3 for row in range(900)]
     baskets = [[10 * kind + item for item in rng.sample(range(6), 3)] for kind in kinds]
-    result = gainset.clusters(baskets, sample=90)
+    published = partial(gainset.clusters, min_cluster_share="2%", sample=90)
+    result = published(baskets)
     assert not result.facts["exact"]
     assert len(result) == 3
     assert len(set(zip(kinds, result.labels, strict=True))) == 3
-    assert (gainset.clusters(baskets, sample=90).labels == result.labels).all()
+    assert (published(baskets).labels == result.labels).all()
 
 
 def test_at_most_twelve_clusters_are_kept_unless_a_share_is_given():
@@ -103,3 +108,104 @@ def test_at_most_twelve_clusters_are_kept_unless_a_share_is_given():
     assert result.labels.tolist() == [*range(1, 13), 0, 0, 0]
     assert result.facts["min_cluster_share"] == 89 / 100
     assert len(gainset.clusters(unrelated, min_cluster_share="2%")) == 15
+
+
+def planted(rng, kinds, count, noise=0.2):
+    """Baskets that draw most of their items from one kind's ten, and each basket's kind."""
+    kind_of_basket = [rng.randrange(kinds) for _ in range(count)]
+    baskets = []
+    for kind in kind_of_basket:
+        shelves = [rng.randrange(kinds) if rng.random() < noise else kind for _ in range(6)]
+        baskets.append({10 * shelf + rng.randrange(10): rng.randint(1, 9) for shelf in shelves})
+    return baskets, kind_of_basket
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(("kinds", "count"), [(2, 60), (3, 600), (7, 3000)])
+def test_planted_kinds_are_found_and_named_by_their_own_items(kinds, count):
+    baskets, kind_of_basket = planted(random.Random(kinds), kinds, count)
+    for basket in baskets:
+        basket[999] = 4  # The most valuable item of every cluster, which sets none apart.
+    result = gainset.clusters(baskets)
+    assert result.title == f"{kinds} clusters, each a steady kind of basket"
+    assert min(result["steadiness"]) > 0.8
+    commonest = Counter(zip(kind_of_basket, result.labels, strict=True)).most_common(kinds)
+    assert sum(basket_count for _, basket_count in commonest) > 0.9 * count
+    for (kind, label), _ in commonest:
+        assert result[int(label) - 1].items[0] == 999
+        assert {item // 10 for item in result[int(label) - 1].distinctive} == {kind}
+
+
+def test_a_giant_basket_counts_once():
+    baskets, _ = planted(random.Random(0), 3, 600)
+    with_a_giant = [*baskets, dict.fromkeys([0, 1, 500], 10**7)]
+    result = gainset.clusters(with_a_giant)
+    assert len(result) == 3
+    assert min(result["size"]) > 150
+
+
+@pytest.mark.parametrize("skew", [0, 1, 2])
+@pytest.mark.parametrize(("items", "count"), [(8, 300), (40, 5000), (600, 20_000)])
+def test_baskets_drawn_at_random_have_no_kinds(skew, items, count):
+    rng = random.Random(skew)
+    weights = [(rank + 1) ** -skew for rank in range(items)]
+    prices = [rng.randint(1, 20) for _ in range(items)]
+    baskets = [
+        {item: prices[item] for item in rng.choices(range(items), weights, k=rng.randint(1, 12))}
+        for _ in range(count)
+    ]
+    result = gainset.clusters(baskets)
+    assert result.title.startswith("No kinds of basket")
+    assert result.facts["has_kinds"] is False
+    assert result["size"].tolist() == [count]
+
+
+def test_the_seed_changes_no_cluster():
+    baskets, _ = planted(random.Random(0), 5, 400, noise=0.45)
+    results = [gainset.clusters(baskets, seed=seed) for seed in (0, 1)]
+    assert results[0].labels.tolist() == results[1].labels.tolist()
+    assert results[0]["steadiness"].tolist() != results[1]["steadiness"].tolist()
+
+
+def cohesion(baskets, clusters):
+    """The total length of the clusters' sums, where each basket is a vector of length 1."""
+    sums = defaultdict(Counter)
+    for basket, cluster in zip(baskets, clusters, strict=True):
+        for item, value in basket.items():
+            sums[cluster][item] += math.sqrt(value / sum(basket.values()))
+    return sum(math.hypot(*vector.values()) for vector in sums.values())
+
+
+@pytest.mark.kernels
+def test_no_single_move_adds_to_the_cohesion_of_settled_clusters():
+    for seed in range(6):
+        rng = random.Random(seed)
+        baskets = [
+            {item: rng.randint(1, 30) for item in [0, *rng.sample(range(1, 25), rng.randint(1, 5))]}
+            for _ in range(30)
+        ]
+        clusterings = [each.tolist() for each in settled_clusters(gainset.read(baskets))]
+        assert [len(set(each)) for each in clusterings[-4:]] == [4, 3, 2, 1]
+        for clusters in clusterings[-5:]:
+            settled = cohesion(baskets, clusters)
+            for basket, other in product(range(len(baskets)), set(clusters)):
+                moved = [*clusters[:basket], other, *clusters[basket + 1 :]]
+                assert cohesion(baskets, moved) < settled + 1e-3
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("online_retail.csv.gz", {}),
+        (
+            "grocery_lines.parquet",
+            {"names": SHARED / "data/sales/grocery_products.parquet", "level": "product_category"},
+        ),
+    ],
+)
+def test_real_shops_have_steady_kinds(name, options):
+    result = gainset.clusters(gainset.read(SHARED / "data/sales" / name, **options), seed=1)
+    assert len(result) >= 4
+    assert result["steadiness"].mean() >= 0.8
+    assert result["steadiness"].min() >= 0.6

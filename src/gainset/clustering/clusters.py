@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gainset.clustering.grouping import Grouping, group
+from gainset.clustering.grouping import Grouping, gains_of
+from gainset.clustering.kinds import find_kinds, has_few_baskets
+from gainset.clustering.merging import merge
 from gainset.clustering.profiles import ClusterLabels
 from gainset.model.columns import TRANSACTION, Column, Format
 from gainset.model.errors import InputError
@@ -41,7 +43,9 @@ class Clusters(Itemsets):
 def grouping_for(data: Transactions, clusters: Clusters | None) -> Grouping:
     """Return the grouping of these clusters, which must be of this data. With none, find one."""
     if clusters is None:
-        return group(data)
+        gains = gains_of(data)
+        found = merge(gains) if has_few_baskets(gains) else find_kinds(gains)
+        return Grouping(gains, found.labels)
     if len(clusters.labels) != len(data):
         raise InputError("These clusters are of other data. Cluster this data first.")
     return clusters.grouping

@@ -1,5 +1,6 @@
 """Clusters as labels of transactions, and as profiles: what each makes of each item."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gainset.engine.clustering.affinity import Profiles, nearest
+from gainset.engine.rows.numbering import number_ids
 from gainset.model.arrays import Floats, Positions, Units, sums_by
 from gainset.model.ragged import Ragged
 from gainset.model.transactions import Transactions
@@ -27,11 +29,24 @@ def rank_by_utility(groups: Positions, totals: Units) -> RankedClusters:
 
     The groups 7, 3, 7 with the totals 1, 5, 2 get the labels 2, 1, 2, and the utilities 5, 3.
     """
-    distinct, inverse = np.unique(groups, return_inverse=True)
+    distinct, inverse = number_ids([groups.astype(np.int64)])
     utilities = sums_by(inverse, totals, len(distinct))
     by_falling_utility = np.argsort(-utilities, kind="stable")
     rank_of_group = np.argsort(by_falling_utility) + 1
     return RankedClusters(rank_of_group[inverse], utilities[by_falling_utility])
+
+
+def renumbered(labels: ClusterLabels, totals: Units) -> ClusterLabels:
+    """Number the clusters by falling utility, with no gaps. The unassigned stay so."""
+    assigned = np.flatnonzero(labels)
+    new_labels = np.full(len(labels), UNASSIGNED)
+    new_labels[assigned] = rank_by_utility(labels[assigned], totals[assigned]).labels
+    return new_labels
+
+
+def holder_counts(gains: Transactions, labels: ClusterLabels) -> sparse.csr_array:
+    """Return how many transactions of each cluster hold each item."""
+    return profile_matrix(replace(gains, values=np.ones_like(gains.values)), labels)
 
 
 def profile_matrix(gains: Transactions, labels: ClusterLabels) -> sparse.csr_array:

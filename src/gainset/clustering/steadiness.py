@@ -2,48 +2,65 @@
 
 import numpy as np
 
-from gainset.clustering.grouping import SMALLEST_SAMPLE, Grouping, group
-from gainset.clustering.profiles import ClusterLabels
-from gainset.model.arrays import Floats
-from gainset.model.errors import whole_number
-from gainset.model.messages import Option
-from gainset.model.progress import Budget
+from gainset.clustering.merging import SMALLEST_SAMPLE, Merged, merge
+from gainset.engine.runtime.parallel import in_order
+from gainset.model.arrays import Floats, Positions
+from gainset.model.progress import Budget, unwatched
 from gainset.model.transactions import Transactions
 
-_TRIALS = 3
+# The data is split in two until so many entries are clustered, within these limits.
+_ENTRIES_TO_CLUSTER = 3_000_000
+_FEWEST_SPLITS = 2
+_MOST_SPLITS = 6
 _LENIENCE = 0.8  # Lowers the least share, so that a cluster that was only just kept can recur.
 
 
-def steadiness(data: Transactions, grouping: Grouping, *, sample: int, seed: int) -> Floats:
-    """Return each cluster's overlap with its best match in a random half, as a mean of three."""
-    random = np.random.default_rng(whole_number(seed, Option("seed"), least=0))
-    valuable = np.flatnonzero(data.positive_row_totals())
-    half_size = (len(valuable) + 1) // 2
-    if grouping.sampled:
-        # A half must be clustered as the whole was, though it may be small enough to be exact.
-        sample = min(sample, max(half_size - 1, SMALLEST_SAMPLE))
+def affordable_splits(gains: Transactions) -> int:
+    """Return how often to split the data. More halves judge better, and small data allows them."""
+    return min(max(_ENTRIES_TO_CLUSTER // len(gains.values), _FEWEST_SPLITS), _MOST_SPLITS)
 
-    cluster_count = int(grouping.labels.max())
-    overlaps = np.empty((_TRIALS, cluster_count))
+
+def random_halves(gains: Transactions, splits: int, seed: int) -> list[Positions]:
+    """Return halves of the transactions that have a value. Each two in turn make the whole."""
+    random = np.random.default_rng(seed)
+    valuable = np.flatnonzero(gains.items.lengths)
+    halves = []
+    for _ in range(splits):
+        halves += np.array_split(random.permutation(valuable), 2)
+    return [np.sort(half) for half in halves if len(half)]
+
+
+def steadiness_of_merged(gains: Transactions, merged: Merged, *, sample: int, seed: int) -> Floats:
+    """Return each cluster's overlap with its best match in a half, as a mean over the halves."""
+    halves = random_halves(gains, _FEWEST_SPLITS, seed)
+    if merged.sampled:
+        # A half must be clustered as the whole was, though it may be small enough to be exact.
+        sample = min(sample, max(min(map(len, halves)) - 1, SMALLEST_SAMPLE))
+
+    def overlaps_in(half: Positions) -> Floats:
+        with unwatched():
+            again = merge(
+                gains.take(half),
+                min_affinity=merged.min_affinity,
+                min_cluster_share=merged.min_cluster_share * _LENIENCE,
+                sample=sample,
+            )
+        return best_overlaps(merged.labels[half], again.labels, int(merged.labels.max()))
+
     budget = Budget(task="Checking")
-    for trial in range(_TRIALS):
-        budget.report(trial / _TRIALS)
-        half = np.sort(random.choice(valuable, half_size, replace=False))
-        regrouped = group(
-            data.take(half),
-            min_affinity=grouping.min_affinity,
-            min_cluster_share=grouping.min_cluster_share * _LENIENCE,
-            sample=sample,
-        )
-        overlaps[trial] = _best_overlaps(grouping.labels[half], regrouped.labels, cluster_count)
-    mean_overlaps: Floats = overlaps.mean(axis=0)
+    overlaps = []
+    for overlaps_in_half in in_order(overlaps_in, halves, budget.threads):
+        overlaps.append(overlaps_in_half)
+        budget.report(len(overlaps) / len(halves))
+    mean_overlaps: Floats = np.mean(overlaps, axis=0)
     return mean_overlaps
 
 
-def _best_overlaps(labels: ClusterLabels, new_labels: ClusterLabels, cluster_count: int) -> Floats:
+def best_overlaps(labels: Positions, new_labels: Positions, cluster_count: int) -> Floats:
     """Return each cluster's highest Jaccard index with a new one: in both, over in either."""
-    in_both = np.zeros((cluster_count + 1, new_labels.max() + 1))
-    np.add.at(in_both, (labels, new_labels), 1)
+    width = int(new_labels.max()) + 1
+    pairs = labels.astype(np.int64) * width + new_labels
+    in_both = np.bincount(pairs, minlength=(cluster_count + 1) * width).reshape(-1, width)
     sizes = in_both.sum(axis=1)
     new_sizes = in_both.sum(axis=0)
     in_either = sizes[:, np.newaxis] + new_sizes - in_both

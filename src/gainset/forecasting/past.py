@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.clustering.grouping import Grouping, group
+from gainset.clustering.grouping import Grouping, gains_of
+from gainset.clustering.settled import as_labels, settled_clusters
 from gainset.forecasting.cluster_series import cluster_series
 from gainset.forecasting.series import forecast_periods
 from gainset.model.arrays import Floats, Mask
@@ -18,6 +19,7 @@ from gainset.model.transactions import Transactions
 
 USUAL_WINDOWS = 4
 _WINDOWS_TO_LEARN_FROM = 2
+_CLUSTERS = 8
 _LINE_CAP_QUANTILE = 0.999
 _BASKET_CAP_QUANTILE = 0.99
 
@@ -44,7 +46,12 @@ class Past:
 
     @cached_property
     def grouping(self) -> Grouping:
-        return self.given_grouping or group(self.data)
+        """Return the clusters that were given; or else a few, which are not tested."""
+        if self.given_grouping:
+            return self.given_grouping
+        gains = gains_of(self.data)
+        memberships = next(settled_clusters(gains, most=_CLUSTERS))
+        return Grouping(gains, as_labels(memberships, gains))
 
     @cached_property
     def cluster_forecasts(self) -> Floats:

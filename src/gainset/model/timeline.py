@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gainset.model.arrays import Floats, Positions, Times, Units
+from gainset.model.arrays import Floats, Positions, Times, Units, distinct
 from gainset.model.errors import InputError
 from gainset.model.messages import Option, Setting
 from gainset.model.transactions import Transactions
@@ -80,7 +80,8 @@ class Timeline:
     @classmethod
     def of(cls, data: Transactions, purpose: str) -> "Timeline":
         """Return the data's timeline. If it has no times, the error names the `purpose`."""
-        times = np.unique(data.require_times(purpose)[data.timed])
+        known = data.require_times(purpose)[data.timed]
+        times = distinct(known.view(np.int64)).view(known.dtype)
         unit = _unit_of(times)
         ticks = _as_ticks(times, unit)
         if len(ticks) > 1:

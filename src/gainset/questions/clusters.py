@@ -1,33 +1,44 @@
 """The kinds of basket in a data set."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from gainset.clustering.clusters import CLUSTER, Clusters
-from gainset.clustering.grouping import EXACT_UP_TO, Grouping, group
-from gainset.clustering.profiles import UNASSIGNED
-from gainset.clustering.steadiness import steadiness
+from gainset.clustering.description import distinctive_items, most_valuable_items
+from gainset.clustering.grouping import Grouping, gains_of
+from gainset.clustering.kinds import FEWEST_BASKETS, find_kinds, has_few_baskets
+from gainset.clustering.merging import EXACT_UP_TO, Merged, checked_sample, merge
+from gainset.clustering.profiles import UNASSIGNED, ClusterLabels
+from gainset.clustering.steadiness import steadiness_of_merged
 from gainset.forecasting.cluster_series import cluster_series
 from gainset.forecasting.series import forecast_periods
 from gainset.mining.datasets import Dataset
 from gainset.mining.unoffered import without_unoffered
-from gainset.model.arrays import ratio
+from gainset.model.arrays import Floats, ratio
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, PERIOD, PERIOD_UTILITY, Column, Format
+from gainset.model.errors import whole_number
 from gainset.model.figures import Trends
 from gainset.model.keywords import Items, Number
-from gainset.model.messages import Option, Question, counted, some_names
+from gainset.model.messages import Message, Option, Question, Text, counted, some_names
 from gainset.model.query import Query, as_labels
-from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells
 from gainset.model.timeline import Series, Timeline
 from gainset.model.transactions import Transactions
 from gainset.reading.reader import Source, as_transactions
 from gainset.results import Result
 
-_LEADING_ITEMS = 4
+_SHARE_NO_ITEM = "that share no item with a cluster"
+_DISTINCTIVE = Column(
+    "distinctive",
+    Format.ITEMS,
+    "What sets it apart: items that are common in its baskets, and rare in the others.",
+    names="distinctive_names",
+    plainly="Set apart by",
+)
 _SIZE = Column("size", Format.COUNT, "How many transactions it has.")
 _UTILITY = Column("utility", Format.AMOUNT, "The sum of their positive values.", spmf_tag="UTIL")
 _SHARE = Column("share", Format.SHARE, "Its part of all positive utility.")
@@ -37,6 +48,17 @@ _STEADINESS = Column(
 _TREND = Column("trend", Format.CHANGE, "The last third of the time, against the third before.")
 _FORECAST = Column("forecast", Format.NUMBER, "Its predicted utility in the window ahead.")
 _AHEAD = Column("forecast", Format.FLAG, "Whether the period is predicted.")
+
+
+class _Found(NamedTuple):
+    """Clusters, and how the result tells of the way in which they were found."""
+
+    labels: ClusterLabels
+    steadiness: Floats
+    title: str
+    remarks: tuple[Text, ...]
+    facts: Mapping[str, object]
+    why_unassigned: str
 
 
 def clusters(
@@ -52,16 +74,20 @@ def clusters(
 ) -> Clusters:
     """The kinds of basket, each with its size, utility, leading items and trend.
 
+    By default there are as many as are steady, or one row if the data has no kinds. Either
+    threshold gives the published merging instead.
+
     The result also has `labels`, `assignments` and `history`.
 
     Parameters:
         data: A path, a table, baskets, or what `read` or `scan` gives.
         exclude: An item to leave out; or several.
         keep_fees: Keep postage, taxes and other charges.
-        min_affinity: Clusters that are this alike are merged: 0 to 1. Chosen, unless given.
-        min_cluster_share: Those worth this share of the largest are kept. Chosen, unless given.
+        min_affinity: Merge the clusters that are this alike: 0 to 1.
+        min_cluster_share: Keep the merged clusters that are worth this share of the largest.
         horizon: The window ahead, such as "4w". Adds each cluster's forecast.
-        sample: Past so many transactions, they are first put in at most so many groups.
+        sample: In the published merging, past so many transactions they are first put in at most
+            so many groups.
         seed: Chooses the halves by which `steadiness` is measured. It changes no cluster.
 
     Examples:
@@ -81,32 +107,35 @@ def clusters(
         horizon_ticks = timeline.length(horizon)
         timeline.refuse_strays(data, horizon_ticks)
 
-    grouping = group(
-        data, min_affinity=min_affinity, min_cluster_share=min_cluster_share, sample=sample
-    )
+    gains = gains_of(data)
+    sample = checked_sample(sample)
+    seed = whole_number(seed, Option("seed"), least=0)
+    if min_affinity is None and min_cluster_share is None and not has_few_baskets(gains):
+        found = _steady_kinds(gains, seed)
+    else:
+        merged = merge(
+            gains, min_affinity=min_affinity, min_cluster_share=min_cluster_share, sample=sample
+        )
+        found = _as_published(gains, merged, sample=sample, seed=seed)
+
+    grouping = Grouping(gains, found.labels)
     utilities = grouping.profiles.sum(axis=1)
     # Leading items are a list, and no itemset, so they are not shown with a plus between them.
     listing_catalog = replace(data.catalog, joiner=", ")
     cells: dict[Column, Cells] = {
         CLUSTER: np.arange(1, len(utilities) + 1),
-        ITEMS: ItemLists(_most_valuable_items(grouping.profiles), listing_catalog),
+        ITEMS: ItemLists(most_valuable_items(grouping), listing_catalog),
+        _DISTINCTIVE: ItemLists(distinctive_items(grouping), listing_catalog),
         _SIZE: np.bincount(grouping.labels)[1:],
         _UTILITY: data.amounts(utilities),
         _SHARE: utilities / data.positive_total,
-        _STEADINESS: steadiness(data, grouping, sample=sample, seed=seed),
+        _STEADINESS: found.steadiness,
     }
-    unassigned = int((grouping.labels == UNASSIGNED).sum())
     result = Clusters(
-        f"{counted(len(utilities), 'cluster')}, at an affinity of {grouping.min_affinity:g} and a "
-        f"share of {grouping.min_cluster_share:.2g}",
+        found.title,
         cells,
-        remarks=(*on_fees, *_remarks(data, grouping, unassigned)),
-        facts={
-            "min_affinity": grouping.min_affinity,
-            "min_cluster_share": grouping.min_cluster_share,
-            "exact": not grouping.sampled,
-            "unassigned": unassigned,
-        },
+        remarks=(*on_fees, *found.remarks, *_on_unassigned(grouping, found.why_unassigned)),
+        facts={**found.facts, "unassigned": int((grouping.labels == UNASSIGNED).sum())},
         origin=data.origin,
         figure=Trends(CLUSTER, _UTILITY, _AHEAD),
         data=data,
@@ -127,31 +156,63 @@ def _without(data: Transactions, query: Query) -> Transactions:
     return data.keep_entries(~np.isin(data.items.flat, [*excluded, *query.left_out]))
 
 
-def _most_valuable_items(profiles: sparse.csr_array) -> Ragged:
-    """Return the first few items of each cluster, by falling utility and then by number."""
-    item_lists = []
-    for cluster in range(profiles.shape[0]):
-        profile = profiles[[cluster]]
-        order = np.lexsort((profile.indices, -profile.data))
-        item_lists.append(profile.indices[order[:_LEADING_ITEMS]])
-    return Ragged.of(item_lists)
+def _steady_kinds(gains: Transactions, seed: int) -> _Found:
+    kinds = find_kinds(gains, seed)
+    title = f"{kinds.labels.max()} clusters, each a steady kind of basket"
+    remarks: tuple[Text, ...] = ()
+    if kinds.why_none:
+        title = f"No kinds of basket: {kinds.why_none}"
+        remarks = (
+            Message(
+                "The one row is of all baskets. Categories may show kinds that products do not: "
+                "see ",
+                Option("level"),
+                ". To merge clusters all the same, give ",
+                Option("min_affinity"),
+                ".",
+            ),
+        )
+    facts = {"has_kinds": not kinds.why_none}
+    return _Found(kinds.labels, kinds.steadiness, title, remarks, facts, _SHARE_NO_ITEM)
 
 
-def _remarks(data: Transactions, grouping: Grouping, unassigned: int) -> tuple[str, ...]:
-    """Say whether the clustering was approximate, and why some transactions have no cluster."""
-    valueless = int((data.positive_row_totals() == 0).sum())
-    others = unassigned - valueless
+def _as_published(gains: Transactions, merged: Merged, *, sample: int, seed: int) -> _Found:
     remarks = []
-    if grouping.sampled:
+    if has_few_baskets(gains):
+        remarks.append(
+            f"Under {FEWEST_BASKETS} transactions are too few to tell kinds from chance."
+        )
+    if merged.sampled:
         remarks.append(
             "Groups by leading item were merged; then each transaction joined its nearest."
         )
+    return _Found(
+        merged.labels,
+        steadiness_of_merged(gains, merged, sample=sample, seed=seed),
+        title=(
+            f"{counted(merged.labels.max(), 'cluster')}, at an affinity of "
+            f"{merged.min_affinity:g} and a share of {merged.min_cluster_share:.2g}"
+        ),
+        remarks=tuple(remarks),
+        facts={
+            "min_affinity": merged.min_affinity,
+            "min_cluster_share": merged.min_cluster_share,
+            "exact": not merged.sampled,
+        },
+        why_unassigned=_SHARE_NO_ITEM if merged.sampled else "in smaller clusters",
+    )
+
+
+def _on_unassigned(grouping: Grouping, why: str) -> list[str]:
+    """Say why some transactions have no cluster."""
+    valueless = int((grouping.gains.items.lengths == 0).sum())
+    others = int((grouping.labels == UNASSIGNED).sum()) - valueless
+    remarks = []
     if valueless:
         remarks.append(f"Unassigned: {counted(valueless, 'transaction')} with no positive value.")
     if others:
-        reason = "that share no item with a cluster" if grouping.sampled else "in smaller clusters"
-        remarks.append(f"Unassigned: {counted(others, 'transaction')} {reason}.")
-    return tuple(remarks)
+        remarks.append(f"Unassigned: {counted(others, 'transaction')} {why}.")
+    return remarks
 
 
 def _over_time(result: Clusters, timeline: Timeline, horizon: int | None) -> Clusters:

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from gainset.engine.rows.postings import Postings
 from gainset.engine.runtime.jit import kernel, step, unsigned
 from gainset.engine.runtime.scheduler import in_turns
-from gainset.model.arrays import Counts, Floats, Positions, Records, Units
+from gainset.model.arrays import Counts, Floats, ItemIds, Positions, Records, Units
 from gainset.model.ragged import Ragged
 
 ClusterIds = NDArray[np.int64]
@@ -113,6 +113,25 @@ def nearest(items: Ragged, values: Units, clusters: Profiles) -> Nearest:
     numerators = np.empty(len(clusters.totals))
     _find_nearest(items, values, clusters, numerators, result)
     return result
+
+
+def heaviest_items(items: Ragged, values: Units, weights: Floats) -> ItemIds:
+    """Return each row's item with the highest value × weight; of equal ones, the highest."""
+    heaviest = np.zeros(items.size, np.int32)
+    _find_heaviest(items, values, weights, out=heaviest)
+    return heaviest
+
+
+@kernel
+def _find_heaviest(items: Ragged, values: Units, weights: Floats, out: ItemIds) -> None:
+    for row in range(len(out)):
+        highest_weight = 0.0
+        for entry in range(items.starts[row], items.starts[row + 1]):
+            item = items.flat[entry]
+            weight = values[entry] * weights[item]
+            if weight > highest_weight or (weight == highest_weight and item > out[row]):
+                highest_weight = weight
+                out[row] = item
 
 
 @step

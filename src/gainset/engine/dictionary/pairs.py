@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from gainset.engine.rows.postings import Postings
 from gainset.engine.runtime import scheduler
-from gainset.engine.runtime.jit import kernel, prefetch, step, unsigned
+from gainset.engine.runtime.instructions import prefetch
+from gainset.engine.runtime.jit import kernel, step, unsigned
 from gainset.model.arrays import ItemIds
 from gainset.model.errors import InputError
 from gainset.model.progress import Budget

@@ -10,13 +10,13 @@ import numpy as np
 
 from gainset.engine.rows.postings import Part
 from gainset.engine.rows.scoring import score_itemsets
+from gainset.engine.runtime.instructions import bit_count
 from gainset.engine.runtime.jit import (
     ALL_BITS,
     BIT_IN_WORD,
     WORD_BITS,
     WORD_SHIFT,
     Words,
-    bit_count,
     kernel,
     signed,
 )

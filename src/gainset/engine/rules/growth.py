@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainset.engine.rules.supports import KnownSupports, Places, side_support
-from gainset.engine.runtime.jit import kernel, prefetch, unsigned
+from gainset.engine.runtime.instructions import prefetch
+from gainset.engine.runtime.jit import kernel, unsigned
 from gainset.engine.runtime.parallel import in_parallel, slices_of
 from gainset.model.arrays import Counts, starts_from
 from gainset.model.ragged import Ragged

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gainset.engine.runtime.jit import kernel, prefetch, signed, unsigned
+from gainset.engine.runtime.instructions import prefetch
+from gainset.engine.runtime.jit import kernel, signed, unsigned
 from gainset.engine.runtime.ordering import ROWS_A_PIECE, order_of, prefetch_itemsets
 from gainset.engine.runtime.parallel import in_parallel, slices_of
 from gainset.model.arrays import Array, Positions

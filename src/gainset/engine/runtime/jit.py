@@ -1,8 +1,8 @@
-"""How kernels are compiled and cached, and the bit operations that Numba lacks."""
+"""How kernels are compiled and cached."""
 
 import logging
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
@@ -10,15 +10,13 @@ from typing import ParamSpec, SupportsInt, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, event, types
+from numba.core import event, types
 from numba.core.base import BaseContext
 from numba.core.caching import FunctionCache
 from numba.core.typing import Signature
-from numba.extending import intrinsic, overload_method
+from numba.extending import overload_method
 from numpy.typing import NDArray
 
-from gainset.model.arrays import Array
 from gainset.model.progress import WORK_CLOCK
 
 Parameters = ParamSpec("Parameters")
@@ -31,7 +29,6 @@ WORD_BITS = 64
 WORD_SHIFT = 6  # Member n of a bit set is in word `n >> WORD_SHIFT`,
 BIT_IN_WORD = 63  # at bit `n & BIT_IN_WORD`.
 ALL_BITS = -1
-LANES = 16  # The 32-bit numbers that one vector instruction takes.
 
 # An unsigned index spares Numba its check for a negative one. Arithmetic stays signed. A constant
 # that reaches a step is written `signed(0)`, or Numba compiles that step again for the bare 0.
@@ -131,118 +128,6 @@ def scrambled(key: int) -> int:
     """A hash whose low 32 bits depend on the whole key."""
     folded = key ^ (key >> _HASH_FOLD)
     return (folded * _HASH_MULTIPLIER) >> _HALF_WORD
-
-
-# An intrinsic gets its arguments' types, and returns its signature and a function that writes LLVM.
-_Values = Sequence[ir.Value]
-_Intrinsic = tuple[Signature, Callable[[BaseContext, ir.IRBuilder, Signature, _Values], ir.Value]]
-
-
-def _element_address(
-    context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
-) -> ir.Value:
-    """The address of `array[index]`, where those are the first two arguments."""
-    array, index = arguments[:2]
-    fields = context.make_array(signature.args[0])(context, builder, array)
-    return builder.gep(fields.data, [index])
-
-
-def _eight_bytes(typing_context: object, array: types.Array, index: types.Integer) -> _Intrinsic:
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
-    ) -> ir.Value:
-        address = _element_address(context, builder, signature, arguments)
-        word_address = builder.bitcast(address, ir.IntType(WORD_BITS).as_pointer())
-        return builder.load(word_address, align=1)
-
-    return types.int64(array, types.int64), generate
-
-
-def _put_eight_bytes(
-    typing_context: object, array: types.Array, index: types.Integer, word: types.Integer
-) -> _Intrinsic:
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
-    ) -> ir.Value:
-        address = _element_address(context, builder, signature, arguments)
-        word_address = builder.bitcast(address, ir.IntType(WORD_BITS).as_pointer())
-        builder.store(arguments[2], word_address, align=1)
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64, types.int64), generate
-
-
-def _lanes_below(
-    typing_context: object, array: types.Array, index: types.Integer, limit: types.Integer
-) -> _Intrinsic:
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
-    ) -> ir.Value:
-        vector = ir.VectorType(cgutils.int32_t, LANES)
-        address = _element_address(context, builder, signature, arguments)
-        numbers = builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
-        in_first_lane = builder.insert_element(vector(None), arguments[2], cgutils.int32_t(0))
-        in_all_lanes = builder.shuffle_vector(in_first_lane, vector(None), vector(None))
-        are_below = builder.icmp_signed("<", numbers, in_all_lanes)
-        bits = builder.bitcast(are_below, ir.IntType(LANES))
-        return builder.zext(bits, ir.IntType(WORD_BITS))
-
-    return types.int64(array, types.int64, types.int32), generate
-
-
-def _lowest_bit(typing_context: object, word: types.Integer) -> _Intrinsic:
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
-    ) -> ir.Value:
-        zero_is_undefined = cgutils.false_bit
-        return builder.cttz(arguments[0], zero_is_undefined)
-
-    return types.int64(types.int64), generate
-
-
-def _bit_count(typing_context: object, word: types.Integer) -> _Intrinsic:
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
-    ) -> ir.Value:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.int64), generate
-
-
-def _prefetch(typing_context: object, array: types.Array, index: types.Integer) -> _Intrinsic:
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: _Values
-    ) -> ir.Value:
-        address = _element_address(context, builder, signature, arguments)
-        for_reading = cgutils.int32_t(0)
-        in_all_caches = cgutils.int32_t(3)
-        as_data = cgutils.int32_t(1)
-        operands = [
-            builder.bitcast(address, cgutils.voidptr_t),
-            for_reading,
-            in_all_caches,
-            as_data,
-        ]
-        function_type = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
-        builder.call(function, operands)
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64), generate
-
-
-# Starts to load an element into the cache. An index past the end does no harm.
-prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)
-# The bytes from an index on, as one word. All eight must be in the array.
-eight_bytes: Callable[[NDArray[np.uint8], int], int] = intrinsic(_eight_bytes)
-put_eight_bytes: Callable[[NDArray[np.uint8], int, int], None] = intrinsic(_put_eight_bytes)
-# A bit for each of the `LANES` numbers from an index on, set if it is below a limit. All must be
-# in the array.
-lanes_below: Callable[[NDArray[np.int32], int, int], int] = intrinsic(_lanes_below)
-# The position of the lowest set bit, or 64 if none is set.
-lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
-# The number of set bits.
-bit_count: Callable[[int], int] = intrinsic(_bit_count)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -15,7 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gainset.engine.runtime.jit import kernel, prefetch, signed, step, unsigned
+from gainset.engine.runtime.instructions import prefetch
+from gainset.engine.runtime.jit import kernel, signed, step, unsigned
 from gainset.engine.runtime.parallel import in_parallel, slices_of
 from gainset.engine.runtime.records import Int64, dtype_of
 from gainset.model.arrays import Array, Positions, Records

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gainset.engine.runtime.jit import LANES, bit_count, lanes_below, step
+from gainset.engine.runtime.instructions import LANES, bit_count, lanes_below
+from gainset.engine.runtime.jit import step
 from gainset.model.arrays import Records
 
 PAIR = np.dtype([("key", np.int64), ("index", np.int64)])

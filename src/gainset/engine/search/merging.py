@@ -11,7 +11,8 @@ Preceding columns are not compared. As in LCM, a merged row keeps those that all
 have, which is all that the test of closure needs.
 """
 
-from gainset.engine.runtime.jit import bit_count, lowest_bit, scrambled, signed, step, unsigned
+from gainset.engine.runtime.instructions import bit_count, lowest_bit
+from gainset.engine.runtime.jit import scrambled, signed, step, unsigned
 from gainset.engine.search.scratch import SLOTS_FOR_A_ROW, SMALLEST_TABLE, MergeTable
 from gainset.engine.search.structures import Row
 from gainset.model.arrays import Records

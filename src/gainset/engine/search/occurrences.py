@@ -5,7 +5,8 @@ its column's list, as a row and a place in that row. A child's rows are then rea
 from those places on, and are copied only if the child is worth building.
 """
 
-from gainset.engine.runtime.jit import WORD_BITS, Words, prefetch, signed, step, unsigned
+from gainset.engine.runtime.instructions import prefetch
+from gainset.engine.runtime.jit import WORD_BITS, Words, signed, step, unsigned
 from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.scratch import LENGTH_GROUPS, Regrouping
 from gainset.engine.search.structures import PRUNED, Arena, Frame, State

@@ -17,13 +17,12 @@ A row is read whole before its copy is written, and the copy is never longer. So
 written over the node above it.
 """
 
+from gainset.engine.runtime.instructions import bit_count, lowest_bit
 from gainset.engine.runtime.jit import (
     ALL_BITS,
     BIT_IN_WORD,
     WORD_BITS,
     WORD_SHIFT,
-    bit_count,
-    lowest_bit,
     signed,
     step,
     unsigned,

@@ -23,7 +23,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainset.engine.rows.postings import Part
-from gainset.engine.runtime.jit import kernel, prefetch, unsigned
+from gainset.engine.runtime.instructions import prefetch
+from gainset.engine.runtime.jit import kernel, unsigned
 from gainset.engine.runtime.parallel import in_parallel
 from gainset.engine.search.constraints import NO_ITEMS, Constraints
 from gainset.engine.search.structures import FRAME, NO_CUSTOMER, Arena, ArenaSize

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gainset.engine.runtime.jit import LANES, WORD_BITS, Words
+from gainset.engine.runtime.instructions import LANES
+from gainset.engine.runtime.jit import WORD_BITS, Words
 from gainset.engine.runtime.records import Int64, UInt32, dtype_of
 from gainset.engine.runtime.sorting import PAIR
 from gainset.model.arrays import Counts, Floats, ItemIds, Mask, Records, Units

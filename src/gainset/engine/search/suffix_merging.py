@@ -14,15 +14,8 @@ branch. On dense data this leaves a branch a small part of its rows.
 Occurrences number rows from the start of the arena, and the `MergeTable` from that of the node.
 """
 
-from gainset.engine.runtime.jit import (
-    ALL_BITS,
-    Words,
-    bit_count,
-    lowest_bit,
-    signed,
-    step,
-    unsigned,
-)
+from gainset.engine.runtime.instructions import bit_count, lowest_bit
+from gainset.engine.runtime.jit import ALL_BITS, Words, signed, step, unsigned
 from gainset.engine.search.merging import NO_ROW, clear_table, find_slot, keep_common_preceding
 from gainset.engine.search.scratch import MergeTable
 from gainset.engine.search.structures import PRUNED, Arena, Column, Frame, Occurrence

@@ -21,7 +21,8 @@ import numpy as np
 
 from gainset.engine.runtime.batches import SUPPORT, UTILITY, Batch, empty_batch
 from gainset.engine.runtime.frames import remaining_share
-from gainset.engine.runtime.jit import bit_count, kernel, signed, step, unsigned
+from gainset.engine.runtime.instructions import bit_count
+from gainset.engine.runtime.jit import kernel, signed, step, unsigned
 from gainset.engine.search.bounds import admit
 from gainset.engine.search.structures import FRAME
 from gainset.engine.supervised.gain_problem import FINGERPRINT, GAIN, SCORE_COUNT, Problem, RowBits

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from gainset.engine.runtime.jit import eight_bytes, kernel, put_eight_bytes, signed, step, unsigned
+from gainset.engine.runtime.instructions import eight_bytes, put_eight_bytes
+from gainset.engine.runtime.jit import kernel, signed, step, unsigned
 from gainset.engine.runtime.parallel import in_order, slices_of
 from gainset.engine.text.words import Bytes
 from gainset.model.arrays import Counts, Positions, Units, starts_from

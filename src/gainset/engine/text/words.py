@@ -9,7 +9,8 @@ Tests of a byte are joined by `|`, which spares the jumps of `or`.
 import numpy as np
 from numpy.typing import NDArray
 
-from gainset.engine.runtime.jit import BIT_IN_WORD, eight_bytes, lowest_bit, signed, step, unsigned
+from gainset.engine.runtime.instructions import eight_bytes, lowest_bit
+from gainset.engine.runtime.jit import BIT_IN_WORD, signed, step, unsigned
 
 Bytes = NDArray[np.uint8]
 NO_NUMBER = -1

@@ -41,6 +41,11 @@ def part_of(data: Transactions) -> Part:
     return data.derived(_as_part)
 
 
+def share_postings(data: Transactions, original: Transactions) -> None:
+    """Give the data the postings of an original that differs from it only in its values."""
+    part_of(data).postings = part_of(original).postings
+
+
 def _as_part(data: Transactions) -> Part:
     buyers = data.customers.numbers if data.customers else None
     return Part(Rows(data.items, data.values, buyers=buyers, times=data.times), len(data.catalog))

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from gainset.execution.threads import share_postings
 from gainset.forecasting.past import Past
 from gainset.forecasting.reshaping import METHODS, with_values
 from gainset.mining.datasets import Dataset, opened
@@ -66,6 +65,10 @@ class Forecaster:
 
     def predict(self, past: Past, methods: Sequence[str]) -> Itemsets:
         """Return the top k of the past, with the mean of the values that these methods give."""
-        values_by_method = [METHODS[method](past) for method in methods]
-        mean_values = np.mean(values_by_method, axis=0)
-        return self.top(with_values(past.data, mean_values))
+        values, *further_values = (METHODS[method](past) for method in methods)
+        if further_values:
+            values = sum(further_values, values) / len(methods)
+        reshaped = with_values(past.data, values)
+        if self.client is None:
+            share_postings(reshaped, past.data)
+        return self.top(reshaped)

@@ -32,6 +32,7 @@ class Past:
     timeline: Timeline
     horizon: int  # The length of a window, in ticks.
     given_grouping: Grouping | None = None
+    usual_calm_values: Floats | None = None  # Kept once they are made, as three methods use them.
 
     @cached_property
     def ages(self) -> Floats:

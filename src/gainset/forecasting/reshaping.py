@@ -76,6 +76,8 @@ def _calm(past: Past, half_life: float) -> Floats:
     The usual value is the mean of the item's capped sales, by the same weights. If that is 10, a
     sale of 20 becomes 20 + 0.4 × (10 - 20) = 16. The total stays that of `_by_age`.
     """
+    if half_life == _USUAL and past.usual_calm_values is not None:
+        return past.usual_calm_values
     items = past.data.items.flat
     is_sale = past.data.values > 0
     capped = past.capped_values
@@ -87,7 +89,10 @@ def _calm(past: Past, half_life: float) -> Floats:
     usual_values = value_by_item / np.maximum(weight_by_item, TINY)
 
     shrunk = capped + _SHRINKAGE * (usual_values[items] - capped) * is_sale
-    return _scaled_like(weights * shrunk, model=weights * past.data.values)
+    values = _scaled_like(weights * shrunk, model=weights * past.data.values)
+    if half_life == _USUAL:
+        past.usual_calm_values = values
+    return values
 
 
 def _calm_trending(past: Past) -> Floats:

@@ -19,7 +19,7 @@ from gainset.engine.runtime.batches import UTILITY, Batch, empty_batch, join
 from gainset.engine.search.collectors import Best
 from gainset.engine.search.constraints import NO_ITEMS
 from gainset.execution.plan import Found, Plan, Store, run, scores_of
-from gainset.model.arrays import ItemIds
+from gainset.model.arrays import ItemIds, Mask, Positions
 from gainset.model.catalog import Catalog
 from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
@@ -28,7 +28,23 @@ _FIRST_POOL = 128
 _SMALLEST_POOL = 8
 _LARGEST_POOL = 8192
 _POOL_FACTOR = 4
-_FIRST_RESCORED = 8
+_FIRST_RESCORED = 4
+
+
+class _Pool(NamedTuple):
+    """Itemsets with their gains. A stale gain may be too high, as a pick has covered an item."""
+
+    candidates: Batch
+    is_stale: Mask
+
+    def take(self, rows: Positions) -> "_Pool":
+        return _Pool(self.candidates.take(rows), self.is_stale[rows])
+
+    def after_first_pick(self, covered_items: ItemIds) -> "_Pool":
+        itemsets = self.candidates.itemsets
+        has_covered_item = itemsets.sums(np.isin(itemsets.flat, covered_items)) > 0
+        pool = _Pool(self.candidates, self.is_stale | has_covered_item)
+        return pool.take(np.arange(1, itemsets.size))
 
 
 def cover(plan: Plan, catalog: Catalog, k: int, budget: Budget) -> Found:
@@ -42,19 +58,22 @@ def cover(plan: Plan, catalog: Catalog, k: int, budget: Budget) -> Found:
         if len(picks) == k - 1:
             pool_size = 1
         found = run(replace(plan, rows=rows, collector=partial(Best, pool_size)), budget)
-        pool = found.batch
+        pool = _Pool(found.batch, is_stale=np.zeros(found.batch.size, bool))
         finished = found.finished
 
         # What a full pool left out may be worth as much as its last, so a pick must beat that.
-        has_every_candidate = pool.size < pool_size
-        threshold = min_gain if has_every_candidate else pool.scores[-1, UTILITY] + 1
+        has_every_candidate = found.batch.size < pool_size
+        threshold = min_gain if has_every_candidate else found.batch.scores[-1, UTILITY] + 1
         earlier_picks = len(picks)
-        while pool.size and len(picks) < k:
-            picks.append(pool.head(1))
-            itemset = pool.itemsets.at(0)
-            rows = rows.changed(_covered, itemset, _relatives(catalog, itemset))
-            unpicked = pool.take(np.arange(1, pool.size))
-            pool = _best_first(unpicked, rows, threshold)
+        while pool.candidates.size:
+            picks.append(pool.candidates.head(1))
+            if len(picks) == k:
+                break
+            itemset = pool.candidates.itemsets.at(0)
+            relatives = _relatives(catalog, itemset)
+            rows = rows.changed(_covered, itemset, relatives)
+            covered_items = np.concatenate([itemset, *relatives.ancestors, relatives.descendants])
+            pool = _best_first(pool.after_first_pick(covered_items), rows, threshold)
 
         if has_every_candidate or not finished:
             break
@@ -82,25 +101,22 @@ def _next_pool_size(pool_size: int, picks_made: int) -> int:
     return min(max(wanted, _SMALLEST_POOL), _LARGEST_POOL)
 
 
-def _best_first(pool: Batch, rows: Store, threshold: int) -> Batch:
+def _best_first(pool: _Pool, rows: Store, threshold: int) -> _Pool:
     """Return the pool with its true best first, and without what has fallen under the threshold.
 
     This is lazy evaluation: old gains are upper bounds, so only the leading ones are scored anew.
     """
-    is_rescored = np.zeros(pool.size, bool)
     count_to_rescore = _FIRST_RESCORED
     while True:
-        gains = pool.scores[:, UTILITY]
-        order = pool.order(gains)
-        order = order[gains[order] >= threshold]
-        pool = pool.take(order)
-        is_rescored = is_rescored[order]
-        if not pool.size or is_rescored[0]:
+        pool = pool.take(np.flatnonzero(pool.candidates.scores[:, UTILITY] >= threshold))
+        if not pool.candidates.size or not pool.is_stale[0]:
             return pool
 
-        stale = np.flatnonzero(~is_rescored)[:count_to_rescore]
-        pool.scores[stale, UTILITY] = scores_of(rows, pool.itemsets.take(stale)).utility
-        is_rescored[stale] = True
+        candidates = pool.candidates
+        stale = np.flatnonzero(pool.is_stale)[:count_to_rescore]
+        candidates.scores[stale, UTILITY] = scores_of(rows, candidates.itemsets.take(stale)).utility
+        pool.is_stale[stale] = False
+        pool = pool.take(candidates.order(candidates.scores[:, UTILITY]))
         count_to_rescore *= 2
 
 

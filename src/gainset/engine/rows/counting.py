@@ -75,7 +75,7 @@ def _are_bits_quicker(part: Part, itemsets: Ragged, lookups_of: np.ufunc) -> boo
     """
     if part.rows.weights is not None or itemsets.size == 0 or itemsets.flat.min() < 0:
         return False
-    item_supports = part.postings.rows.lengths[itemsets.flat]
+    item_supports = part.postings.supports_of(itemsets.flat)
     mean_lookups = lookups_of.reduceat(item_supports, itemsets.starts[:-1]).mean()
     word_count = _word_count(part)
     if word_count > _WORDS_FOR_AN_ENTRY * mean_lookups:

@@ -29,6 +29,10 @@ class Postings(NamedTuple):
         _invert(items, next_place_of=starts.copy(), rows=rows, entries=entries)
         return cls(Ragged(starts, rows), entries)
 
+    def supports_of(self, items: Positions) -> Counts:
+        supports: Counts = self.rows.starts[1:].take(items) - self.rows.starts.take(items)
+        return supports
+
     def holders(self, itemset: Positions) -> RowNumbers:
         """The ascending rows that hold every item of an itemset, which must not be empty."""
         rarest_first = sorted((self.rows.at(item) for item in itemset), key=len)

@@ -76,7 +76,7 @@ def _are_dense(part: Part, itemsets: Ragged) -> bool:
     """Whether a pass over all rows is quicker than looking up those of each rarest item."""
     if len(itemsets.flat) < _FEWEST_ENTRIES_FOR_BLOCKS or itemsets.flat.min() < 0:
         return False
-    item_supports = part.postings.rows.lengths[itemsets.flat]
+    item_supports = part.postings.supports_of(itemsets.flat)
     rarest_supports = np.minimum.reduceat(item_supports, itemsets.starts[:-1])
     lookup_work = rarest_supports @ itemsets.lengths
     block_work = len(part.rows.values) + part.rows.size * len(itemsets.flat) / ROWS_FOR_A_LOOKUP

@@ -8,8 +8,36 @@ for only s more items, it adds only the s largest:
 With the later values 5, -2, 3 and 1, that is 9 with no limit, and 8 with s = 2.
 """
 
-from gainset.engine.runtime.jit import step, unsigned
+from gainset.engine.runtime.jit import signed, step, unsigned
+from gainset.model.amounts import MAX_TOTAL
 from gainset.model.arrays import Records, Units
+
+FEW_SLOTS = 4  # So many largest values are kept in the processor's registers, with no jumps.
+Few = tuple[int, int, int, int]
+
+
+@step
+def no_values(slots: int) -> Few:
+    """The largest values before any is seen, falling. The places beyond `slots` never change."""
+    return (
+        MAX_TOTAL * (slots < 4),
+        MAX_TOTAL * (slots < 3),
+        MAX_TOTAL * (slots < 2),
+        MAX_TOTAL * (slots < 1),
+    )
+
+
+@step
+def admit_among_few(largest: Few, value: int) -> tuple[Few, int]:
+    """Do as `admit` for a few slots. Returns the new largest values, and what their sum gains."""
+    first, second, third, fourth = largest
+    with_value = (
+        max(first, value),
+        max(second, min(first, value)),
+        max(third, min(second, value)),
+        max(fourth, min(third, value)),
+    )
+    return with_value, max(value, fourth) - fourth
 
 
 @step
@@ -45,6 +73,12 @@ def remaining_utility(
         return total, 0
     if slots == 0:
         return 0, 0
+    if slots <= FEW_SLOTS:
+        few = no_values(slots)
+        for entry in range(start, stop):
+            few, gain = admit_among_few(few, signed(entries[unsigned(entry)].value))
+            total += gain
+        return total, few[-1]
     for slot in range(slots):
         largest[slot] = 0
     for entry in range(start, stop):

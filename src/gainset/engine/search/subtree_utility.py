@@ -16,7 +16,7 @@ For example, let u(P, T) = 10, with the values 1, 3 and 5 in the columns a, b an
 """
 
 from gainset.engine.runtime.jit import signed, step, unsigned
-from gainset.engine.search.bounds import admit
+from gainset.engine.search.bounds import FEW_SLOTS, admit, admit_among_few, no_values
 from gainset.engine.search.occurrences import WORK_OF_A_ROW, prefetch_rows
 from gainset.engine.search.structures import Arena, State
 from gainset.model.amounts import MAX_TOTAL
@@ -39,7 +39,8 @@ def add_subtree_utilities(
         stop = signed(row.stop)
         most_following = stop - start - 1  # After the row's first entry.
         is_limited = slots < most_following
-        if is_limited:
+        few = no_values(slots)
+        if is_limited and slots > FEW_SLOTS:
             for slot in range(slots):
                 largest[slot] = 0
         with_remaining = row.prefix_utility  # u(P, T) + re(T after this entry).
@@ -51,7 +52,10 @@ def add_subtree_utilities(
             column.row_count += 1
             if not is_limited:
                 with_remaining += max(value, 0)
-            elif slots > 0:
+            elif slots <= FEW_SLOTS:
+                few, gain = admit_among_few(few, signed(value))
+                with_remaining += gain
+            else:
                 with_remaining += admit(largest, slots, value)
 
 

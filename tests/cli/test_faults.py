@@ -125,7 +125,7 @@ def test_merging_clusters_can_be_stopped():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), gainset.watching(stop_while_merging):
-        gainset.clusters(baskets)
+        gainset.clusters(baskets, min_affinity=0.1)
     assert tasks.count("Comparing") > 1
 
 

@@ -15,7 +15,7 @@ from packaging.requirements import Requirement
 import gainset.engine.runtime.jit  # noqa: F401 (It listens for compilations.)
 from gainset.model.progress import Budget
 
-ONE_KERNEL = "import gainset; print(gainset.read([['a', 'a']]).baskets())"
+FEW_KERNELS = "import gainset; print(gainset.read([['a', 'a']]).baskets())"
 ITS_OUTPUT = "[{'a': 2}]\n"
 
 
@@ -27,11 +27,11 @@ def run_python(code, cache_folder):
 
 @pytest.mark.parametrize("ending", ["nbi", "nbc"])
 def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path, ending):
-    run_python(ONE_KERNEL, tmp_path)
-    (path,) = tmp_path.rglob(f"*.{ending}")
-    path.write_bytes(path.read_bytes()[:200])
-    with_damage = run_python(ONE_KERNEL, tmp_path)
-    after_mending = run_python(ONE_KERNEL, tmp_path)
+    run_python(FEW_KERNELS, tmp_path)
+    for path in tmp_path.rglob(f"*.{ending}"):
+        path.write_bytes(path.read_bytes()[:200])
+    with_damage = run_python(FEW_KERNELS, tmp_path)
+    after_mending = run_python(FEW_KERNELS, tmp_path)
     assert with_damage.stdout == after_mending.stdout == ITS_OUTPUT
     assert "Compiling" in with_damage.stderr
     assert after_mending.stderr == ""
@@ -45,7 +45,7 @@ def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path, ending):
     ],
 )
 def test_a_cache_that_cannot_be_written_or_has_changed_stops_nothing(tmp_path, harm):
-    code = f"from numba.core import caching\n{harm}\n{ONE_KERNEL}"
+    code = f"from numba.core import caching\n{harm}\n{FEW_KERNELS}"
     assert run_python(code, tmp_path).stdout == ITS_OUTPUT
 
 

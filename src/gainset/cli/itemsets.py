@@ -1,5 +1,7 @@
 """Commands that find and explain valuable itemsets."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -30,8 +32,7 @@ def top() -> Command:
     def ask(call: Call) -> "gainset.Result":
         """Find the k most valuable itemsets, exactly."""
         with call.dataset(whole=call["measures"]) as dataset:
-            result = gainset.top_k(dataset, k=call["k"], by=call["by"], **call.query)
-            return _with_evidence(result, dataset, call)
+            return _with_evidence(partial(gainset.top_k, k=call["k"], by=call["by"]), dataset, call)
 
     parameters = [
         rows_option(default=DEFAULT_ROWS),
@@ -46,10 +47,8 @@ def mine() -> Command:
     def ask(call: Call) -> "gainset.Result":
         """Find all itemsets worth at least a threshold."""
         with call.dataset(whole=call["measures"]) as dataset:
-            result = gainset.high_utility(
-                dataset, max_results=call["max_results"], by=call["by"], **call.query
-            )
-            return _with_evidence(result, dataset, call)
+            find = partial(gainset.high_utility, max_results=call["max_results"], by=call["by"])
+            return _with_evidence(find, dataset, call)
 
     parameters = [
         _total_or_average_option(),
@@ -64,8 +63,7 @@ def bundles() -> Command:
     def ask(call: Call) -> "gainset.Result":
         """List bundles to offer: valuable, varied, and bought together beyond chance."""
         with call.dataset() as dataset:
-            result = gainset.bundles(dataset, k=call["k"], **call.query)
-            return _with_evidence(result, dataset, call)
+            return _with_evidence(partial(gainset.bundles, k=call["k"]), dataset, call)
 
     parameters = [
         rows_option(default=DEFAULT_ROWS),
@@ -194,16 +192,36 @@ def _evidence_options() -> list[click.Option]:
 
 
 def _with_evidence(
-    result: "gainset.Itemsets", dataset: "Dataset", call: Call
+    find: Callable[..., "gainset.Itemsets"], dataset: "Dataset", call: Call
 ) -> "gainset.Itemsets":
-    """The result with what --score-on and --measures ask for. Given both, it is measured there."""
+    """What is found, with what --score-on and --measures ask for. Given both, it is measured there.
+
+    The time limit bounds all of that but the reading of the other file.
+    """
+    from gainset.mining.datasets import budget_of
+    from gainset.mining.evidence import measured_in_time
+
+    other = _other_data(call)
+    budget = budget_of(Query(time_limit=call["time_limit"]))
+    result = find(dataset, **call.query)
+
+    def measure(itemsets: "gainset.Itemsets") -> "gainset.Itemsets":
+        if other is None:
+            return gainset.measures(itemsets, dataset)
+        scored = gainset.score(itemsets, other)
+        return gainset.measures(scored) if call["measures"] else scored
+
+    if other is None and not call["measures"]:
+        return result
+    return measured_in_time(result, measure, budget)
+
+
+def _other_data(call: Call) -> "gainset.Transactions | None":
     if call["score_on"] is None:
-        return gainset.measures(result, dataset) if call["measures"] else result
+        return None
     if call["holdout"] is not None:
         raise InputError(
             Option("score_on"), " and ", Option("holdout"), " both test on other data. Give one."
         )
     # The other file is read as the first was, but it may well be of another period.
-    other_call = Call(call, file=call["score_on"], since=None, until=None, last=None)
-    scored = gainset.score(result, other_call.read())
-    return gainset.measures(scored) if call["measures"] else scored
+    return Call(call, file=call["score_on"], since=None, until=None, last=None).read()

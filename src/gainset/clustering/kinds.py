@@ -13,7 +13,7 @@ from gainset.clustering.togetherness import go_together
 from gainset.engine.clustering.settling import Memberships
 from gainset.engine.runtime.parallel import in_order
 from gainset.model.arrays import Floats, Positions
-from gainset.model.progress import Budget, unwatched
+from gainset.model.progress import Budget
 from gainset.model.transactions import Transactions
 
 FEWEST_BASKETS = 40  # Halves of fewer show nothing.
@@ -83,8 +83,7 @@ def _clusterings(gains: Transactions, parts: list[Positions | None]) -> list[ByC
     """Cluster each of these parts of the transactions by itself. None stands for all of them."""
 
     def cluster(rows: Positions | None) -> ByCount:
-        with unwatched():
-            clusterings = list(settled_clusters(gains if rows is None else gains.take(rows)))
+        clusterings = list(settled_clusters(gains if rows is None else gains.take(rows)))
         return dict(enumerate(reversed(clusterings), start=1))
 
     budget = Budget(task="Clustering")

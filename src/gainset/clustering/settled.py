@@ -21,6 +21,7 @@ from gainset.engine.clustering.settling import (
     move_baskets,
 )
 from gainset.model.arrays import TINY, Counts, Positions, sums_by
+from gainset.model.progress import Budget
 from gainset.model.transactions import Transactions
 
 _GROUPS_TO_MERGE = 32
@@ -34,9 +35,11 @@ def settled_clusters(gains: Transactions, most: int = MOST_CENTRES) -> Iterator[
     baskets = Directions.of(gains.items, gains.values, len(gains.catalog))
     memberships = _merged_groups(gains, most)
     centres = Centres.of(baskets, memberships)
+    budget = Budget(task="Clustering")
     while True:
         is_offered = len(centres.lengths) <= MOST_CLUSTERS
         for _ in range(_MOST_ROUNDS if is_offered else _ROUNDS_ON_THE_WAY):
+            budget.report(1 - len(centres.lengths) / most)
             if move_baskets(baskets, memberships, centres) <= _SETTLED_SHARE * len(gains):
                 break
         yield memberships.copy()

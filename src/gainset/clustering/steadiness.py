@@ -5,7 +5,7 @@ import numpy as np
 from gainset.clustering.merging import SMALLEST_SAMPLE, Merged, merge
 from gainset.engine.runtime.parallel import in_order
 from gainset.model.arrays import Floats, Positions
-from gainset.model.progress import Budget, unwatched
+from gainset.model.progress import Budget
 from gainset.model.transactions import Transactions
 
 # The data is split in two until so many entries are clustered, within these limits.
@@ -38,13 +38,12 @@ def steadiness_of_merged(gains: Transactions, merged: Merged, *, sample: int, se
         sample = min(sample, max(min(map(len, halves)) - 1, SMALLEST_SAMPLE))
 
     def overlaps_in(half: Positions) -> Floats:
-        with unwatched():
-            again = merge(
-                gains.take(half),
-                min_affinity=merged.min_affinity,
-                min_cluster_share=merged.min_cluster_share * _LENIENCE,
-                sample=sample,
-            )
+        again = merge(
+            gains.take(half),
+            min_affinity=merged.min_affinity,
+            min_cluster_share=merged.min_cluster_share * _LENIENCE,
+            sample=sample,
+        )
         return best_overlaps(merged.labels[half], again.labels, int(merged.labels.max()))
 
     budget = Budget(task="Checking")

@@ -59,6 +59,7 @@ class Plan:
     objective: Objective
     collector: Callable[[Objective], Collector]  # Makes an empty one: `partial(Best, k)`.
     screens: tuple[Screen, ...] = ()  # Tests that cannot prune, in the order in which they apply.
+    is_partial: bool = False  # Time ran out while it was made, so it rules out too much.
 
     def search(self, collector: Collector, budget: Budget) -> bool:
         """Fill the collector with what passes the screens, and say whether the search ended."""
@@ -79,10 +80,13 @@ def run(plan: Plan, budget: Budget) -> Found:
     """Run a plan to its end, or to a limit of its collector or of the budget."""
     collector = plan.collector(plan.objective)
     if isinstance(collector, Best) and isinstance(plan.objective, Utility):
-        return _run_top_k(plan, collector.k, plan.objective.floor, budget)
-    finished = plan.search(collector, budget)
-    batch = _result_of(collector, budget)  # A frontier may turn out to be full only now.
-    return Found(batch, finished=finished and not collector.full, full=collector.full)
+        whole_plan = replace(plan, is_partial=False)
+        found = _run_top_k(whole_plan, collector.k, plan.objective.floor, budget)
+    else:
+        finished = plan.search(collector, budget)
+        batch = _result_of(collector, budget)  # A frontier may turn out to be full only now.
+        found = Found(batch, finished=finished and not collector.full, full=collector.full)
+    return found._replace(finished=False) if plan.is_partial else found
 
 
 def _run_top_k(plan: Plan, k: int, min_utility: int, budget: Budget) -> Found:

@@ -1,11 +1,10 @@
 """Tries each method on the last few windows, seeing only what came before each."""
 
-import threading
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import numpy as np
 
+from gainset.engine.runtime.parallel import in_order
 from gainset.forecasting.accuracy import Accuracy, judge_plain, judge_varied
 from gainset.forecasting.forecaster import Forecaster
 from gainset.forecasting.past import Past
@@ -14,12 +13,10 @@ from gainset.model.arrays import Floats, objects
 from gainset.model.columns import PERIOD, Column, Format
 from gainset.model.figures import Bars
 from gainset.model.messages import counted
-from gainset.model.progress import watching
 from gainset.model.tables import Cells
 from gainset.results import Result
 
 _MOST_WINDOWS_AT_ONCE = 4  # Each holds a few copies of the data.
-_SECONDS_BETWEEN_REPORTS = 0.1
 _DECIMALS = 9  # Methods that differ only in further digits tie.
 
 _METHOD = Column("method", Format.TEXT, "How the past was weighted.")
@@ -43,35 +40,26 @@ def run_backtest(history: Past, forecaster: Forecaster, windows: int) -> Result:
         for windows_back in range(1, windows + 1)
     ]
     at_once = min(windows, forecaster.budget.threads, _MOST_WINDOWS_AT_ONCE)
-    shared_budget = forecaster.budget.shared_by(at_once)
-    worker = replace(forecaster, budget=shared_budget)
-    abandoned = threading.Event()
-
-    # Ctrl-C reaches only the main thread. The others learn of it when they report progress.
-    def stop_if_abandoned(task: str, share_done: float, found: int) -> None:
-        if abandoned.is_set():
-            raise CancelledError
 
     def try_window(start: int) -> list[Accuracy]:
-        with watching(stop_if_abandoned):
-            return _try_window(history, worker, start)
+        worker = replace(forecaster, budget=forecaster.budget.shared_by(at_once))
+        return _try_window(history, worker, start)
 
-    with ThreadPoolExecutor(at_once) as pool:
-        trials = {start: pool.submit(try_window, start) for start in window_starts}
-        try:
-            while pending := wait(trials.values(), timeout=_SECONDS_BETWEEN_REPORTS).not_done:
-                forecaster.budget.report(1 - len(pending) / windows)
-            complete = not shared_budget.spent
-        finally:
-            abandoned.set()
-            shared_budget.end()
-
-    by_window = {start: trial.result() for start, trial in trials.items() if trial.result()}
+    forecaster.budget.report(0)
+    by_window = {}
+    trials = in_order(try_window, window_starts, at_once)
+    for done, accuracies in enumerate(trials):
+        if accuracies:
+            by_window[window_starts[done]] = accuracies
+        forecaster.budget.report((done + 1) / windows)
+    complete = not forecaster.budget.spent
     return replace(_backtest_table(by_window, history, forecaster.k), complete=complete)
 
 
 def _try_window(history: Past, forecaster: Forecaster, start: int) -> list[Accuracy]:
     """Return each method's accuracy in one window; none if it has nothing to find, or no time."""
+    if forecaster.budget.spent:
+        return []
     data = history.data
     ticks = history.timeline.ticks(data.require_times("a backtest"))
     is_in_window = (start <= ticks) & (ticks < start + history.horizon)
@@ -83,7 +71,7 @@ def _try_window(history: Past, forecaster: Forecaster, start: int) -> list[Accur
     in_hindsight = replace(forecaster, query=replace(forecaster.query, keep_discontinued=True))
     in_hindsight = in_hindsight.offering_from(data).for_share_of_history(len(window) / len(before))
     true_top = in_hindsight.top(window)
-    if not len(true_top):
+    if not len(true_top) or forecaster.budget.spent:
         return []
 
     past = Past(before, history.timeline.until(start), history.horizon)

@@ -12,6 +12,7 @@ from gainset.results import Result
 _FEWEST_PLAIN_ROWS = 100
 _FEWEST_VARIED_ROWS = 20
 _MOST_METHODS = 3
+_SHARE_OF_TIME = 0.75  # Of a time limit. The rest is for the forecast itself.
 _CLOSE_BEHIND = 0.9  # Of what the best method captured.
 _LEAST_CAPTURED_TO_TRUST = 0.15
 _UNTESTED_METHOD = "recency"
@@ -65,11 +66,11 @@ def choose_methods(past: Past, forecaster: Forecaster, windows: int) -> Choice:
 
 
 def _for_backtest(forecaster: Forecaster) -> Forecaster:
-    """Return a forecaster with lists long enough to judge by, and a time limit of its own."""
+    """Return a forecaster with lists long enough to judge by, and a part of the time."""
     fewest_rows = _FEWEST_VARIED_ROWS if forecaster.is_varied else _FEWEST_PLAIN_ROWS
     return replace(
         forecaster,
         k=max(forecaster.k, fewest_rows),
         query=replace(forecaster.query, min_utility=None),
-        budget=budget_of(forecaster.query, "Backtesting"),
+        budget=budget_of(forecaster.query, "Backtesting").for_first_step(_SHARE_OF_TIME),
     )

@@ -57,7 +57,9 @@ def cover(plan: Plan, catalog: Catalog, k: int, budget: Budget) -> Found:
         budget.begin_stage(len(picks), k)
         if len(picks) == k - 1:
             pool_size = 1
-        found = run(replace(plan, rows=rows, collector=partial(Best, pool_size)), budget)
+        found = run(
+            replace(plan, rows=rows, collector=partial(Best, pool_size), is_partial=False), budget
+        )
         pool = _Pool(found.batch, is_stale=np.zeros(found.batch.size, bool))
         finished = found.finished
 
@@ -81,7 +83,7 @@ def cover(plan: Plan, catalog: Catalog, k: int, budget: Budget) -> Found:
             finished = len(picks) == k
             break
         pool_size = _next_pool_size(pool_size, picks_made=len(picks) - earlier_picks)
-    return Found(join([empty_batch(), *picks]), finished)
+    return Found(join([empty_batch(), *picks]), finished and not plan.is_partial)
 
 
 def covered_total(part: Part, catalog: Catalog, itemsets: Ragged) -> int:

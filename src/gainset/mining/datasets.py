@@ -229,8 +229,11 @@ def _on_cluster(source: Source, client: "Client") -> Iterator[Dataset]:
 
 
 def budget_of(query: Query, task: str = "Searching") -> Budget:
-    """Return the threads and the time that the query allows. Progress is named after the task."""
-    return Budget(query.threads, query.time_limit, task)
+    """Return the threads and the time that the query allows. Progress is named after the task.
+
+    The time counts from the query's first budget, which is made once its data is read.
+    """
+    return Budget(query.threads, query.time_limit, task, query.start)
 
 
 def conditions_of(query: Query, catalog: Catalog, totals: Totals) -> str:

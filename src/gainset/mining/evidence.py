@@ -1,9 +1,12 @@
 """The columns that show how a result's rows met the query."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from gainset.execution.plan import scores_of
-from gainset.mining.datasets import Dataset
+from gainset.mining.datasets import Dataset, budget_of
 from gainset.mining.measures.attraction import ATTRACTION, attraction_floor, attractions
 from gainset.mining.measures.correlation import (
     ALL_CONFIDENCE,
@@ -22,9 +25,7 @@ from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells
 from gainset.results import Itemsets
 
-_LEAST_GRACE = 0.5  # In seconds.
-_SHARE_OF_GRACE = 0.05
-_FIRST_TRIAL = 1_000  # Rows.
+_FIRST_TRIAL = 250  # Rows.
 _TRIAL_GROWTH = 16
 
 
@@ -62,29 +63,31 @@ def with_evidence(
 
 
 def with_evidence_in_time(
-    dataset: Dataset, result: Itemsets, query: Query, budget: Budget
+    dataset: Dataset, result: Itemsets, query: Query, *, always: bool = False
 ) -> Itemsets:
-    """As `with_evidence`, but only for as many of the best rows as the time limit allows.
+    """As `with_evidence`, but only for as many of the best rows as the time limit allows."""
+    measure = partial(with_evidence, dataset, query=query, always=always)
+    return measured_in_time(result, measure, budget_of(query))
 
-    The search may have used all of the time, so the evidence gets a little more. Ever longer
-    trials show what a row costs.
-    """
-    if query.time_limit is None:
-        return with_evidence(dataset, result, query)
-    grace = max(_LEAST_GRACE, _SHARE_OF_GRACE * query.time_limit)
-    deadline = WORK_CLOCK.seconds() + budget.seconds_left + grace
+
+def measured_in_time(
+    result: Itemsets, measure: Callable[[Itemsets], Itemsets], budget: Budget
+) -> Itemsets:
+    """Add columns to the best rows, as far as time allows. Ever longer trials show a row's cost."""
+    if budget.seconds_to_finish == math.inf:
+        return measure(result)
     row_count = min(_FIRST_TRIAL, len(result))
     while True:
         start = WORK_CLOCK.seconds()
-        measured = with_evidence(dataset, result[:row_count], query)
+        measured = measure(result[:row_count])
         end = WORK_CLOCK.seconds()
         if row_count == len(result):
             return measured
         seconds_a_row = max(end - start, TINY) / row_count
-        affordable = (deadline - end) / seconds_a_row
-        has_nothing_to_measure = len(measured.cells) == len(result.cells)
+        affordable = budget.seconds_to_finish / seconds_a_row
+        has_nothing_to_measure = measured.columns == result.columns
         if has_nothing_to_measure or affordable >= len(result):
-            return with_evidence(dataset, result, query)
+            return measure(result)
         if affordable < 2 * row_count:
             cut = (
                 f"Incomplete: the time limit left time to measure only the best {row_count:,} rows."

@@ -16,7 +16,7 @@ from gainset.engine.search.constraints import Constraints
 from gainset.engine.search.maximal import Maximal
 from gainset.engine.search.objective import Objective
 from gainset.execution.plan import Plan, Store
-from gainset.mining.datasets import Dataset, least_units
+from gainset.mining.datasets import Dataset, budget_of, least_units
 from gainset.mining.measures.attraction import attraction_floor, real_pairs
 from gainset.mining.measures.closedness import are_closed
 from gainset.mining.measures.correlation import are_bonded, least_shares, needed_supports
@@ -32,6 +32,7 @@ from gainset.model.ragged import Ragged
 from gainset.model.transactions import MAX_ITEMS_PER_TRANSACTION
 
 MAX_RESULTS = 5_000_000
+_SHARE_FOR_PAIRING = 0.7  # Of the time that is left.
 _LARGEST_DENOMINATOR = 10**9  # Of a least average, in units.
 
 MakeCollector = Callable[[Objective], Collector]
@@ -87,7 +88,9 @@ def plan_for(
 
     # The walk finds closed itemsets by taking in perfect extensions. It cannot if some items may
     # not meet, or if the objective is an average; a screen then tests for closedness.
-    compatibility = _compatibility(dataset, query, constraints)
+    budget = pairing_budget(query)
+    compatibility = _compatibility(dataset, query, constraints, budget)
+    lacks_pairs = compatibility.only_these and budget.spent
     if compatibility.restricts or query.averaged:
         if constraints.closed:
             screens.append(partial(are_closed, dataset.rows, dataset.catalog, constraints.excluded))
@@ -104,6 +107,7 @@ def plan_for(
         objective=objective,
         collector=collector,
         screens=tuple(screens),
+        is_partial=lacks_pairs,
     )
 
 
@@ -123,7 +127,9 @@ def _excluding(constraints: Constraints, items: ItemIds) -> Constraints:
     return constraints._replace(excluded=np.union1d(constraints.excluded, non_targets))
 
 
-def _compatibility(dataset: Dataset, query: Query, constraints: Constraints) -> Compatibility:
+def _compatibility(
+    dataset: Dataset, query: Query, constraints: Constraints, budget: Budget
+) -> Compatibility:
     """Return which items may share an itemset, and the support that each item requires of it.
 
     No item may meet its ancestor, and under a least attraction only attracted pairs may meet.
@@ -135,7 +141,7 @@ def _compatibility(dataset: Dataset, query: Query, constraints: Constraints) -> 
     min_attraction = attraction_floor(query.min_attraction)
 
     if min_attraction:
-        pairs = attracted_pairs(dataset, query, constraints)
+        pairs = attracted_pairs(dataset, query, constraints, budget)
         allowed = Ragged.of_pairs(_unrelated_pairs(pairs, catalog), len(catalog))
         compatibility = Compatibility.of(allowed, only_these=True)
     elif catalog.kin is not None or min_all_confidence:
@@ -149,10 +155,16 @@ def _compatibility(dataset: Dataset, query: Query, constraints: Constraints) -> 
     return compatibility._replace(needs=needs)
 
 
-def attracted_pairs(dataset: Dataset, query: Query, constraints: Constraints) -> ItemIds:
+def pairing_budget(query: Query) -> Budget:
+    """Return the budget for testing pairs, which leaves time to search among those that pass."""
+    return budget_of(query, "Pairing").for_first_step(_SHARE_FOR_PAIRING)
+
+
+def attracted_pairs(
+    dataset: Dataset, query: Query, constraints: Constraints, budget: Budget
+) -> ItemIds:
     """Return the pairs, a column each, that are real in the data set or known to be so."""
     floor = attraction_floor(query.min_attraction)
-    budget = Budget(query.threads, task="Pairing")
     pairs = real_pairs(dataset.rows, dataset.background, constraints, floor, budget)
     if dataset.known_pairs is None:
         return pairs

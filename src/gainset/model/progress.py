@@ -1,5 +1,6 @@
 """What a long job may use, and the one way in which it tells how far it is."""
 
+import copy
 import math
 import numbers
 import threading
@@ -7,12 +8,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, cached_property
 
 from gainset.model.errors import InputError, whole_number
 from gainset.model.messages import Option
 
 MOST_THREADS = 1024
+# What was found must still be ordered and measured, which may take so long past the limit.
+_LEAST_GRACE = 0.5  # In seconds.
+_SHARE_OF_GRACE = 0.05
 Watcher = Callable[[str, float, int], None]  # As `watching` describes it.
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -86,15 +90,27 @@ def _usable_cores() -> int:
     return int(loky.cpu_count())
 
 
+class Start:
+    """The moment at which a question's time begins to count: when that is first asked for."""
+
+    @cached_property
+    def seconds(self) -> float:
+        return WORK_CLOCK.seconds()
+
+
 class Budget:
     """The threads and time of one job, and its line to the watcher.
 
-    By default it has a thread for each core, and no limit in time. The clock starts when the job
-    first looks at it.
+    By default it has a thread for each core, and no limit in time. The time counts from now, or
+    from the `start` of the question that the job is a step of.
     """
 
     def __init__(
-        self, threads: int | None = None, time_limit: float | None = None, task: str = "Searching"
+        self,
+        threads: int | None = None,
+        time_limit: float | None = None,
+        task: str = "Searching",
+        start: Start | None = None,
     ) -> None:
         is_positive = isinstance(time_limit, numbers.Real) and time_limit > 0
         if time_limit is not None and not is_positive:
@@ -103,8 +119,11 @@ class Budget:
             threads = whole_number(threads, Option("threads"), most=MOST_THREADS)
         self._threads = threads
         self.task = task
-        self._seconds = math.inf if time_limit is None else time_limit
-        self._deadline: float | None = None
+        self._deadline = math.inf
+        self._grace = 0.0
+        if time_limit is not None:
+            self._deadline = (start or Start()).seconds + time_limit
+            self._grace = max(_LEAST_GRACE, _SHARE_OF_GRACE * time_limit)
         self._watcher = _watcher.get()
         self._stage = 0
         self._stage_count = 1
@@ -120,24 +139,34 @@ class Budget:
     @property
     def spent(self) -> bool:
         """Whether the time is up."""
-        if self._deadline is None:
-            self._deadline = WORK_CLOCK.seconds() + self._seconds
         return WORK_CLOCK.seconds() > self._deadline
 
     @property
-    def seconds_left(self) -> float:
-        if self._deadline is None:
-            return self._seconds
-        return max(self._deadline - WORK_CLOCK.seconds(), 0)
+    def seconds_to_finish(self) -> float:
+        """How long is left to finish what was found, which is a little more than to find it."""
+        return self._deadline + self._grace - WORK_CLOCK.seconds()
+
+    def must_stop(self, seconds_needed: float) -> bool:
+        """Whether the time is up, or what was found needs all that is left to be finished."""
+        return self.spent or seconds_needed > self.seconds_to_finish
+
+    def for_first_step(self, share: float) -> "Budget":
+        """A budget with this share of the time that is left, so that later steps get some too."""
+        first = copy.copy(self)
+        if not self.spent and self._deadline < math.inf:
+            now = WORK_CLOCK.seconds()
+            first._deadline = now + share * (self._deadline - now)
+        return first
 
     @property
     def watched(self) -> bool:
         return self._watcher is not None
 
     def shared_by(self, jobs: int) -> "Budget":
-        """A budget for each of so many jobs that run side by side, and report nothing."""
-        shared = Budget(threads=self.threads // jobs, time_limit=self._seconds)
-        shared._watcher = None
+        """A budget for one of so many jobs side by side. It reports to its own thread's watcher."""
+        shared = copy.copy(self)
+        shared._threads = self.threads // jobs
+        shared._watcher = _watcher.get()
         return shared
 
     def end(self) -> None:

@@ -1,11 +1,12 @@
 """The options that questions share, as the user gave them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 from gainset.model.errors import InputError
 from gainset.model.keywords import Items, Label, Number, arguments_for, declared, keywords_of
 from gainset.model.messages import Option
+from gainset.model.progress import Start
 
 # The headings under which a command's help lists the options.
 WHICH = "Which itemsets"
@@ -124,7 +125,7 @@ class Query:
         not_for=("query",),
     )
     time_limit: float | None = declared(
-        "Stop searching after so many seconds, and give what was found, marked incomplete.",
+        "Stop so many seconds after reading, and give what was found, marked incomplete.",
         metavar="SECONDS",
         group=RESOURCES,
         parse=float,
@@ -135,6 +136,7 @@ class Query:
     averaged: bool = False  # Itemsets rank, and `min_utility` counts, by utility per item.
     broad: bool = False  # No one transaction or customer gives most of the utility.
     left_out: tuple[int, ...] = ()  # The numbers of items that cannot be offered.
+    start: Start = field(default_factory=Start, compare=False)  # All its steps share the limit.
 
     def __post_init__(self) -> None:
         # A generator would be empty the second time that it is read, so it is kept as a list.
@@ -160,7 +162,7 @@ class Query:
     def given(self) -> list[str]:
         """Return the names of the options that differ from their defaults."""
         defaults = Query()
-        names = [field.name for field in fields(self)]
+        names = [option.name for option in fields(self) if option.compare]
         return [name for name in names if getattr(self, name) != getattr(defaults, name)]
 
     @property

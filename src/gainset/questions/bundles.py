@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gainset.mining.datasets import Dataset, budget_of, opened
 from gainset.mining.defaults import beyond_chance
-from gainset.mining.evidence import with_evidence
+from gainset.mining.evidence import with_evidence_in_time
 from gainset.mining.hints import with_hints
 from gainset.mining.variety import varied_itemsets
 from gainset.model.errors import whole_number
@@ -65,5 +65,5 @@ def bundles(
     with opened(data, query, client) as dataset:
         search = partial(varied_itemsets, dataset, k=k, budget=budget_of(query))
         result = beyond_chance(dataset, query, search)
-        result = with_evidence(dataset, result, query, always=True)
+        result = with_evidence_in_time(dataset, result, query, always=True)
     return with_hints(result, query, varied=True)

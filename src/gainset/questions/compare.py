@@ -18,7 +18,7 @@ from gainset.mining.datasets import Dataset, budget_of
 from gainset.mining.defaults import as_for_bundles, with_bundle_defaults
 from gainset.mining.differences import DifferenceTest, Family, Sample
 from gainset.mining.measures.customers import FEWEST_CUSTOMERS, breadth_of
-from gainset.mining.planning import attracted_pairs, utility_plan
+from gainset.mining.planning import attracted_pairs, pairing_budget, utility_plan
 from gainset.mining.ranking import OUT_OF_TIME
 from gainset.mining.sides import Side, Sides, groups, split_at, two_sources
 from gainset.model.amounts import MAX_TOTAL
@@ -86,21 +86,23 @@ def compare(
     # What has come or gone is the news here, so discontinued products stay.
     query = replace(Query.of(locals()), keep_discontinued=True)
     k = whole_number(k, Option("k"))
-    budget = budget_of(query, "Comparing")
     sides = _sides(a, b, group, against, split)
+    budget = budget_of(query, "Comparing")
     both = Dataset.of(sides.together())
     defaults = as_for_bundles(both, query)
     query = defaults.query
-    family = _family(both, query)
+    pairing = pairing_budget(query)
+    family = _family(both, query, pairing)
+    lacks_pairs = pairing.spent
     sample_a = Sample(sides.a.data)
     sample_b = Sample(sides.b.data)
     directions = [
-        _ahead(sample_a, sample_b, family, query, k, budget),
+        _ahead(sample_a, sample_b, family, query, k, budget.for_first_step(0.5)),
         _ahead(sample_b, sample_a, family, query, k, budget),
     ]
     itemsets = _in_turns(directions, k)
 
-    complete = all(direction.complete for direction in directions)
+    complete = not lacks_pairs and all(direction.complete for direction in directions)
     remarks = [*defaults.remarks, *_on_few_customers(sides.a, sample_a)]
     remarks += _on_few_customers(sides.b, sample_b)
     overall = [f"a is {_described(sides.a)}; b is {_described(sides.b)}."]
@@ -146,13 +148,13 @@ def _sides(
     return sides
 
 
-def _family(both: Dataset, query: Query) -> Family:
+def _family(both: Dataset, query: Query, budget: Budget) -> Family:
     constraints = both.constraints(query)
     constraints = constraints._replace(min_support=max(constraints.min_support, FEWEST_CUSTOMERS))
     return Family(
         item_count=int(both.background.is_testable.sum()),
         target_count=len(constraints.target),
-        real_pairs=attracted_pairs(both, query, constraints) if query.broad else None,
+        real_pairs=attracted_pairs(both, query, constraints, budget) if query.broad else None,
     )
 
 

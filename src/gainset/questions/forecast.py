@@ -14,7 +14,7 @@ from gainset.forecasting.forecaster import Forecaster
 from gainset.forecasting.past import USUAL_WINDOWS, Past, prepare
 from gainset.forecasting.reshaping import METHODS
 from gainset.mining.datasets import Dataset, budget_of
-from gainset.mining.evidence import with_evidence
+from gainset.mining.evidence import with_evidence_in_time
 from gainset.mining.hints import with_hints
 from gainset.mining.measures.attraction import attraction_floor
 from gainset.mining.planning import utility_plan
@@ -98,7 +98,9 @@ def forecast(
     query = Query.of(locals())
     check_choice(method, "method", ["best", *METHODS])
     k = whole_number(k, Option("k"))
-    prepared = prepare(as_transactions(data), horizon, windows)
+    data = as_transactions(data)
+    budget = budget_of(query, "Forecasting")
+    prepared = prepare(data, horizon, windows)
     past = prepared.past
     dataset = Dataset.of(past.data)
     # Bad options are refused before the long work. With a floor, a plan would search for pairs.
@@ -106,7 +108,7 @@ def forecast(
     attraction_floor(query.min_attraction)
 
     query, on_unoffered = without_unoffered(dataset, query)
-    forecaster = Forecaster(k, query, budget=budget_of(query, "Forecasting"), client=client)
+    forecaster = Forecaster(k, query, budget=budget, client=client)
     if method == "best":
         choice = choose_methods(past, forecaster, prepared.windows)
     else:
@@ -131,7 +133,7 @@ def forecast(
         figure=Bars((ITEMS,), (_PREDICTED,), beside=(_LAST_WINDOW,)),
         data=past.data,
     )
-    result = with_evidence(dataset, result, query)
+    result = with_evidence_in_time(dataset, result, query)
     return with_hints(result, query, varied=True)
 
 

@@ -60,6 +60,5 @@ def frequent(
     limit = whole_number(max_results, Option("max_results"))
     k = k_or_all(k, threshold=min_support)
     with opened(data, query, client) as dataset:
-        budget = budget_of(query)
-        result = frequent_itemsets(dataset, query, k=k, limit=limit, budget=budget)
-        return with_evidence_in_time(dataset, result, query, budget)
+        result = frequent_itemsets(dataset, query, k=k, limit=limit, budget=budget_of(query))
+        return with_evidence_in_time(dataset, result, query)

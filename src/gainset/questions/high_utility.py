@@ -56,6 +56,5 @@ def high_utility(
     query = with_ranking(Query.of(locals()), by)
     limit = whole_number(max_results, Option("max_results"))
     with opened(data, query, client, whole=False) as dataset:
-        budget = budget_of(query)
-        result = all_itemsets(dataset, query, limit, budget)
-        return with_evidence_in_time(dataset, result, query, budget)
+        result = all_itemsets(dataset, query, limit, budget_of(query))
+        return with_evidence_in_time(dataset, result, query)

@@ -88,8 +88,8 @@ def partners(
     query = Query.of(locals())
     k = whole_number(k, Option("k"))
     check_choice(by, "by", ["orders", "value"])
-    budget = budget_of(query, "Pairing")
     with opened(data, client=client) as dataset:
+        budget = budget_of(query, "Pairing")
         dataset.require_utilities()
         query, remarks = without_unoffered(dataset, query)
         constraints = dataset.constraints(query)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from gainset.mining.datasets import Dataset, budget_of, opened
 from gainset.mining.defaults import beyond_chance, with_bundle_defaults
-from gainset.mining.evidence import with_evidence
+from gainset.mining.evidence import with_evidence_in_time
 from gainset.mining.given import require_itemsets
 from gainset.mining.planning import MAX_RESULTS
 from gainset.mining.ranking import USUAL_K
 from gainset.mining.rules.selection import RuleOptions, select_rules
-from gainset.mining.rules.sources import qualifying_itemsets
+from gainset.mining.rules.sources import SHARE_FOR_SEARCHING, qualifying_itemsets
 from gainset.mining.rules.table import ORDERS, rule_table
 from gainset.mining.utility import best_itemsets
 from gainset.model.amounts import exact, share
@@ -117,7 +117,7 @@ def rules(
         found = _find_itemsets(dataset, query, k, options)
         selected = select_rules(dataset, found.lists, options, splitting_budget, found[SUPPORT])
         result = rule_table(dataset, found, selected, options, by, splitting_budget, found.units)
-        return with_evidence(dataset, result, query, always=not _has_threshold(query))
+        return with_evidence_in_time(dataset, result, query, always=not _has_threshold(query))
 
 
 def _longest_side(given: int | None, option: Option) -> int:
@@ -153,7 +153,9 @@ def _find_itemsets(dataset: Dataset, query: Query, k: int | None, options: RuleO
     if _has_threshold(query) and k is None:
         return qualifying_itemsets(dataset, query, options)
     k = USUAL_K if k is None else whole_number(k, Option("k"))
-    search = partial(best_itemsets, dataset, k=k, budget=budget_of(query))
+    search = partial(
+        best_itemsets, dataset, k=k, budget=budget_of(query).for_first_step(SHARE_FOR_SEARCHING)
+    )
     if _has_threshold(query):
         return with_bundle_defaults(dataset, query, search)
     return beyond_chance(dataset, query, search)

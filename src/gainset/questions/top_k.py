@@ -62,7 +62,6 @@ def top_k(
     query = with_ranking(Query.of(locals()), by)
     k = whole_number(k, Option("k"))
     with opened(data, query, client, whole=False) as dataset:
-        budget = budget_of(query)
-        result = best_itemsets(dataset, query, k, budget)
-        result = with_evidence_in_time(dataset, result, query, budget)
+        result = best_itemsets(dataset, query, k, budget_of(query))
+        result = with_evidence_in_time(dataset, result, query)
     return with_hints(result, query, varied=False)

@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainset.engine.rows.numbering import ranks_of
 from gainset.engine.runtime.batches import UTILITY, Batch, ScoreTable, empty_batch
 from gainset.engine.runtime.jit import signed, step, unsigned
 from gainset.engine.search.constraints import Constraints, accepts
@@ -69,9 +70,9 @@ class Average(NamedTuple):
         # A float cannot hold a whole average exactly, but it can tell the fractional parts apart.
         lengths = batch.scores[:, LENGTH]
         wholes, remainders = np.divmod(batch.scores[:, UTILITY], lengths)
-        _, whole_ranks = np.unique(wholes, return_inverse=True)
-        _, fraction_ranks = np.unique(remainders / lengths, return_inverse=True)
-        return batch.order(whole_ranks * batch.size + fraction_ranks, threads)[:k]
+        fraction_ranks = ranks_of(remainders / lengths)
+        merit = ranks_of(wholes) * (fraction_ranks.max(initial=0) + 1) + fraction_ranks
+        return batch.order(merit, threads)[:k]
 
     def ties(self, found: Batch, row: int) -> bool:
         return _exact_average(found, row) == _exact_average(found, row - 1)

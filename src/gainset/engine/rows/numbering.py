@@ -92,11 +92,16 @@ def order_by(*columns: Array) -> NDArray[np.int64]:
     """The stable order by the first column, then the next. It beats `lexsort` where many tie."""
     order = np.arange(len(columns[0]))
     for column in reversed(columns):
-        # Adding zero makes one number of 0.0 and -0.0, whose bits differ.
-        numbering = number_by_first_places((column + 0).view(np.int64))
-        rank_of_number = np.argsort(np.argsort(column[numbering.first_places]))
-        order = order.take(stable_order(rank_of_number.take(numbering.numbers.take(order))))
+        order = order.take(stable_order(ranks_of(column).take(order)))
     return order
+
+
+def ranks_of(numbers: Array) -> NDArray[np.int64]:
+    """Each number's place among the distinct ones. They are integers or floats of 64 bits."""
+    # Adding zero makes one number of 0.0 and -0.0, whose bits differ.
+    numbering = number_by_first_places((numbers + 0).view(np.int64))
+    rank_of_number = np.argsort(np.argsort(numbers[numbering.first_places]))
+    return rank_of_number.take(numbering.numbers)
 
 
 @kernel

@@ -4,9 +4,10 @@ The threads are kept for the next job, as starting one costs as much as a small 
 """
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import TypeVar
@@ -14,7 +15,7 @@ from typing import TypeVar
 import numpy as np
 
 from gainset.model.arrays import Array
-from gainset.model.progress import MOST_THREADS
+from gainset.model.progress import MOST_THREADS, watching
 
 _BYTES_TO_COPY_ALONE = 1 << 21
 
@@ -71,19 +72,35 @@ def in_parallel(
 def in_order(
     job: Callable[[Piece], Answer], pieces: Sequence[Piece], threads: int
 ) -> Iterator[Answer]:
-    """Yield `job(piece)` for each piece, while other threads work on the next few."""
+    """Yield `job(piece)` for each piece, while other threads work on the next few.
+
+    The jobs' own progress is not shown. If the caller gives up, they end when they next report it.
+    """
+    abandoned = threading.Event()
+
+    def stop_if_abandoned(task: str, share_done: float, found: int) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    def do(piece: Piece) -> Answer:
+        with watching(stop_if_abandoned):
+            return job(piece)
+
     if threads == 1 or len(pieces) < 2:
-        yield from map(job, pieces)
+        yield from map(do, pieces)
         return
-    ahead = deque(_pool.submit(job, piece) for piece in pieces[:threads])
+    ahead = deque(_pool.submit(do, piece) for piece in pieces[:threads])
     try:
         for piece in pieces[threads:]:
-            answer = ahead.popleft().result()
-            ahead.append(_pool.submit(job, piece))
+            answer = ahead[0].result()
+            ahead.popleft()
+            ahead.append(_pool.submit(do, piece))
             yield answer
         while ahead:
-            yield ahead.popleft().result()
+            yield ahead[0].result()
+            ahead.popleft()
     finally:
+        abandoned.set()
         _stop(ahead)
 
 

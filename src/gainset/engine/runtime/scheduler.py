@@ -18,6 +18,7 @@ TURN = 1_000_000  # Entries visited in one turn: a few milliseconds.
 SECONDS_ALONE = 0.001  # Threads would only slow a shorter search.
 # A search's first turn is so many times shorter, as another thread may be waiting for a share.
 _FIRST_TURN_DIVISOR = 16
+_SECONDS_TO_ORDER_AN_ITEMSET = 1.5e-7  # On the slow side.
 
 # What an itemset must reach to count. Each objective has its own type, which only it looks into.
 Threshold: TypeAlias = Any
@@ -166,5 +167,6 @@ class _SharedSearch:
         if self._budget.watched:
             self._unfinished[search] = search.remaining
             self._budget.report(1 - sum(self._unfinished.values()), self._collector.count)
-        if self._collector.full or self._budget.spent:
+        seconds_to_order = _SECONDS_TO_ORDER_AN_ITEMSET * self._collector.count
+        if self._collector.full or self._budget.must_stop(seconds_to_order):
             self._is_stopped = True

@@ -86,7 +86,7 @@ def attraction_floor(value: Number | None) -> float:
 def real_pairs(
     rows: Store, background: Background, constraints: Constraints, floor: float, budget: Budget
 ) -> ItemIds:
-    """Two rows of items: the pairs that may be in an itemset, each once."""
+    """Two rows of items: the pairs that may be in an itemset, or some if time runs out."""
     chance, target = background.chance, constraints.target
     is_eligible = background.is_testable & (chance.supports >= constraints.min_support)
     is_eligible[constraints.excluded] = False
@@ -133,8 +133,12 @@ def _stepped_up(log_level: float, pairs: Records) -> float:
 def _passing(
     rows: Store, test: PairTest, leaders: Positions, budget: Budget, once: bool
 ) -> Records:
-    runs = rows.by_item(passing_pairs, leaders.astype(np.int32), budget, test, once)
-    return np.concatenate([np.empty(0, PAIR), *runs])
+    runs = [np.empty(0, PAIR)]
+    for run in rows.by_item(passing_pairs, leaders.astype(np.int32), budget, test, once):
+        runs.append(run)
+        if budget.spent:
+            break
+    return np.concatenate(runs)
 
 
 def attractions(

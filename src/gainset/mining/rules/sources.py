@@ -13,6 +13,7 @@ from gainset.model.query import Query
 from gainset.model.transactions import MAX_ITEMS_PER_TRANSACTION
 from gainset.results import Itemsets
 
+SHARE_FOR_SEARCHING = 0.5  # Of a time limit. The rest is for splitting.
 _LIMIT_GROWTH = 16
 
 
@@ -27,7 +28,7 @@ def qualifying_itemsets(dataset: Dataset, query: Query, options: RuleOptions) ->
     if query.max_length is None and longest_rule < MAX_ITEMS_PER_TRANSACTION:
         query = replace(query, max_length=longest_rule)
 
-    budget = budget_of(query)
+    budget = budget_of(query).for_first_step(SHARE_FOR_SEARCHING)
     last_limit = max(options.max_results, MAX_RESULTS)
     # Some of the itemsets prove nothing here: the others may make their rules redundant.
     limit = last_limit if options.non_redundant else options.max_results

@@ -17,7 +17,7 @@ from gainset.engine.search.root import Root
 from gainset.execution.opening import open_root
 from gainset.execution.plan import NO_GUESS, Answer, Plan, run
 from gainset.model.arrays import Positions, runs_of
-from gainset.model.progress import Budget
+from gainset.model.progress import Budget, unwatched
 from gainset.model.ragged import Rows
 from gainset.model.transactions import Transactions
 
@@ -27,8 +27,7 @@ _DENSE_SHARE = 0.02  # Data is dense if the mean row has this share of all the i
 # For a guess from a sample.
 _FEWEST_ROWS_TO_SAMPLE = 20_000
 _SAMPLE_ONE_IN = 32
-_MOST_PASSES = 10  # The sample may cost so many passes over all rows, as building the root does.
-_WORK_OF_A_TURN = 20_000  # What Python spends on a turn, in entries visited.
+_SECONDS_FOR_AN_ENTRY = 1e-8  # Of all rows. The sample may take as long as building their root.
 _STANDARD_ERRORS = 2
 
 # For a guess at closed itemsets from plain ones.
@@ -94,13 +93,13 @@ class Local:
         if rows.size >= _FEWEST_ROWS_TO_SAMPLE:
             root = Root.of(self.part, plan.constraints)
             if len(root.holders) >= _FEWEST_ROWS_TO_SAMPLE:
-                return _guess_from_sample(root, plan.constraints, k)
+                return _guess_from_sample(root, plan.constraints, k, budget.threads)
         if plan.constraints.closed:
             return _guess_from_plain_search(plan, k, budget.threads)
         return NO_GUESS
 
 
-def _guess_from_sample(root: Root, constraints: Constraints, k: int) -> int:
+def _guess_from_sample(root: Root, constraints: Constraints, k: int, threads: int) -> int:
     """Scale up the k-th utility of a sample of the rows, less a margin for chance.
 
     A total over n rows has a relative standard error of about 1 / √n, so with a least support of
@@ -110,20 +109,13 @@ def _guess_from_sample(root: Root, constraints: Constraints, k: int) -> int:
     random = np.random.default_rng(0)
     sample = random.choice(root.holders, len(root.holders) // _SAMPLE_ONE_IN, replace=False)
     best = Best(k, Utility())
-    search = open_root(
-        root._replace(holders=np.sort(sample)),
-        constraints.for_sample(_SAMPLE_ONE_IN),
-        objective=Utility(),
-        collector=best,
-        budget=Budget(threads=1),
-    )
-
-    # The limit is on work and not on time, so that the guess is the same in every run.
     root_entries = int(root.part.rows.items.lengths[root.holders].sum())
-    work = _MOST_PASSES * root_entries
-    while work > 0 and not search.done:
-        best.add(search.advance(best.threshold, best.batch_size, scheduler.TURN))
-        work -= scheduler.TURN - search.work_left + _WORK_OF_A_TURN
+    with unwatched():
+        budget = Budget(threads, time_limit=_SECONDS_FOR_AN_ENTRY * root_entries)
+    sample_root = root._replace(holders=np.sort(sample))
+    sample_constraints = constraints.for_sample(_SAMPLE_ONE_IN)
+    search = open_root(sample_root, sample_constraints, Utility(), best, budget)
+    scheduler.run(search, best, budget)
 
     scores = best.result().scores
     if len(scores) < k:

@@ -157,7 +157,7 @@ def _bring_rich_children_forward(columns: Records, child_count: int, pairs: Reco
         total_rows += child.row_count
 
     # The rich go into `pairs`, and the others close up.
-    rich_count = 0
+    rich_count = signed(0)
     other_count = 0
     for place in range(child_count):
         number = columns[place].nth_child

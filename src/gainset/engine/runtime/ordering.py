@@ -162,7 +162,7 @@ def _write_keys(itemsets: Ragged, runs: Records, ties: _Ties) -> int:
     from place p on gives its i-th the key p × C + code × n + i. So sorting moves no run.
     """
     code_bits = ties.item_bits * ties.items_a_key
-    key_count = 0
+    key_count = signed(0)
     for run in runs:
         for place in range(run.start, run.stop):
             ties.old_rows[unsigned(key_count)] = ties.rows[unsigned(place)]

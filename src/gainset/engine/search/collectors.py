@@ -16,7 +16,7 @@ from gainset.model.ragged import Ragged
 
 SPARE_ROWS = 256  # So many may wait beyond k, before sorting them pays.
 _SMALLEST_BATCH = 32
-_BATCHES_FOR_K = 4
+_BATCHES_FOR_K = 2
 _RAISES_FOR_K = 16  # How often the threshold is raised while k itemsets come in.
 # `Everything` holds so many items for each itemset of its limit, or else so many in all.
 _ITEMS_A_ROW = 16

@@ -28,6 +28,7 @@ _USUAL_LENGTH = 32  # Of an itemset, for sizing a batch. A batch of longer ones 
 _LONGEST_ITEMSETS_SPARE = 4  # A batch has room for so many of those too, so one always fits.
 _SMALLEST_ARENA = 1 << 14
 _ARENA_GROWTH = 2
+_WORK_WORTH_SHARING = 50_000  # A search with less left is done sooner than it is split.
 
 
 class OpenChild(NamedTuple):
@@ -112,11 +113,6 @@ class TreeSearch:
     def remaining(self) -> float:
         return remaining_share(self._frames_in_use)
 
-    @property
-    def work_left(self) -> int:
-        """What the last turn left of its work. It is negative if the last step overran."""
-        return int(self.state["work"])
-
     def advance(
         self, threshold: Threshold, batch_size: int, work: int, stop_at: int = DONE
     ) -> Batch:
@@ -165,7 +161,7 @@ class TreeSearch:
         return half
 
     def hurry(self) -> None:
-        self.state["work"] = 0
+        self.state["work"] = min(self.state["work"], _WORK_WORTH_SHARING)
 
     @property
     def state(self) -> np.void:

@@ -1,15 +1,13 @@
-"""Frequent itemsets beside PyFIM; the other utility problems, and levels, beside SPMF."""
+"""The other utility problems, and levels, beside SPMF."""
 
 from functools import partial
 from pathlib import Path
 
-import fim
 import polars as pl
 from harness import (
     GAINSET,
     SCRATCH,
     arguments,
-    geometric_mean,
     in_turn,
     peak_megabytes,
     process,
@@ -22,14 +20,6 @@ from harness import (
 import gainset
 from gainset.spmf.mining import Job
 
-SUPPORTS = {
-    "retail": 10,
-    "t10i4d100k": 50,
-    "mushroom": 800,
-    "chess": 1900,
-    "connect": 57000,
-    "grocery": 10,
-}
 PROBLEMS = {  # For each algorithm, its parameters on each data set.
     "CHUI-MinerMax": {"chess": [500000], "retail": [5000]},
     "HAUI-Miner": {"mushroom": [40000], "retail": [2000]},
@@ -38,23 +28,6 @@ PROBLEMS = {  # For each algorithm, its parameters on each data set.
 }
 LEVELS = ["department", "product_category", "product_type"]
 K = 100
-
-
-def beside_pyfim(folder: Path) -> None:
-    table("From a list of baskets", "Itemsets", "Ours, s", "Of that, reading", "PyFIM, s", "Ratio")
-    ratios = []
-    for name, support in SUPPORTS.items():
-        baskets = [list(basket) for basket in gainset.read(folder / f"{name}.txt").baskets()]
-        ours, reading, theirs = in_turn(
-            partial(gainset.frequent, baskets, support),
-            partial(gainset.read, baskets),
-            partial(fim.fpgrowth, baskets, supp=-support),  # To PyFIM, a negative one is a count.
-            runs=3,
-        )
-        ratio = theirs.seconds / ours.seconds
-        ratios.append(ratio)
-        row([name, len(ours.result), ours.seconds, reading.seconds, theirs.seconds, ratio])
-    print(f"\nGeometric mean: {geometric_mean(ratios)}")
 
 
 def run_in_this_process(algorithm: str, job_arguments: list[str]) -> int:
@@ -137,7 +110,6 @@ def levels(sales: Path, jar: Path) -> None:
 def main() -> None:
     options = arguments(__doc__, needs_jar=True)
     folder = options.shared / "data"
-    beside_pyfim(folder / "utility")
     beside_spmf(folder / "utility", options.jar)
     levels(folder / "sales", options.jar)
 

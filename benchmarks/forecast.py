@@ -1,4 +1,4 @@
-"""Every forecast method on the real sales data, and what a forecast costs.
+"""Every forecast method on the real sales data.
 
 The next four weeks' top 100 pairs are predicted from weeks 24, 28, … 48, among the 3,000 most
 valuable items, on positive lines without postage and fees. A cell is the share of the true top 100
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from harness import GAINSET, arguments, process, row, table, timed
+from harness import arguments, row, table
 
 import gainset
 from gainset.forecasting.reshaping import METHODS
@@ -66,15 +66,6 @@ def evaluate(path: Path) -> Evaluation:
     return Evaluation(cells, choices)
 
 
-def cost(path: Path) -> None:
-    table("Grocery", "File to result, s", "Whole process, s", "Peak MB")
-    functions = {"top": gainset.top_k, "clusters": gainset.clusters, "forecast": gainset.forecast}
-    for command, function in functions.items():
-        seconds = timed(function, path, runs=1).seconds
-        run = process(*GAINSET, command, path)
-        row([command, seconds, run.seconds, run.megabytes])
-
-
 def main() -> None:
     folder = arguments(__doc__).shared / "data" / "sales"
     retail = evaluate(folder / RETAIL)
@@ -85,7 +76,6 @@ def main() -> None:
     retail_choices = dict(retail.choices.most_common())
     grocery_choices = dict(grocery.choices.most_common())
     print("\nThe backtest chose:", retail_choices, grocery_choices)
-    cost(folder / GROCERY)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ GAINSET = [sys.executable, "-m", "gainset"]
 _scratch = tempfile.TemporaryDirectory(prefix="gainset-")
 SCRATCH = Path(_scratch.name)
 
+_LONG_RUN = 4  # Seconds.
 _DENSE_LENGTH = 15  # Data is dense if its transactions have more items than this, on average.
 _OUTPUT_QUOTED = 2000  # Characters from the end of a failed process's output.
 
@@ -164,6 +165,23 @@ def spmf(
     if run.stopped or "OutOfMemory" in run.output:
         return Run.stopped_at(cap, run.output, run.megabytes), out
     raise run.failure(f"SPMF's {algorithm}")
+
+
+def dphim(program: Path, source: Path, threshold: object, cap: float = CAP) -> Run:
+    """A run of DPHIM's parallel EFIM, on every core."""
+    search = ["-a", "efim", "-s", "sp", "-t", os.cpu_count(), "-m", threshold]
+    run = process(program, *search, "-i", source, "-o", SCRATCH / "dphim.txt", cap=cap)
+    if run.status:
+        raise run.failure("DPHIM")
+    return run
+
+
+def median_run(job: Callable[[], Run], runs: int = 5) -> Run:
+    """The run of middle length, among a few. A job that takes seconds is run only once."""
+    done = [job()]
+    while len(done) < runs and done[0].seconds < _LONG_RUN:
+        done.append(job())
+    return sorted(done, key=lambda run: run.seconds)[len(done) // 2]
 
 
 class Fastest(NamedTuple):

@@ -1,5 +1,6 @@
 """Reading order lines beside Polars' own read and group-by; and bundles beside reading."""
 
+import gzip
 import time
 from functools import partial
 from pathlib import Path
@@ -44,13 +45,23 @@ def beside_polars(retail: Path, grocery: Path) -> None:
     ]
     pl.concat(copies).write_parquet(larger_grocery)
 
-    table("File", "Ours, s", "Polars, s", "Ratio", "Our peak MB")
-    for path in (retail, grocery_as_csv, grocery, larger_grocery):
-        by_polars = retail_by_polars if path == retail else grocery_by_polars
-        ours, theirs = in_turn(partial(gainset.read, path), partial(by_polars, path))
+    retail_as_csv = SCRATCH / "online_retail.csv"
+    retail_as_csv.write_bytes(gzip.decompress(retail.read_bytes()))
+
+    table("File", "Ours, s", "Polars, s", "Ratio", "With settings", "Our peak MB")
+    settings = SCRATCH / "settings.toml"
+    for path in (retail_as_csv, retail, grocery_as_csv, grocery, larger_grocery):
+        by_polars = retail_by_polars if "retail" in path.name else grocery_by_polars
+        gainset.read(path).settings.save(settings)
+        ours, with_settings, theirs = in_turn(
+            partial(gainset.read, path),
+            partial(gainset.read, path, settings=settings),
+            partial(by_polars, path),
+        )
         assert len(ours.result.values) == len(theirs.result)
+        ratios = [ours.seconds / theirs.seconds, with_settings.seconds / theirs.seconds]
         megabytes = peak_megabytes("import gainset, sys; gainset.read(sys.argv[1])", path)
-        row([path.name, ours.seconds, theirs.seconds, ours.seconds / theirs.seconds, megabytes])
+        row([path.name, ours.seconds, theirs.seconds, *ratios, megabytes])
 
 
 def bundles_beside_reading(retail: Path) -> None:

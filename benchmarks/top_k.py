@@ -12,10 +12,12 @@ from harness import (
     SCRATCH,
     Run,
     arguments,
+    dphim,
     expected,
     fastest_threshold_miner,
     geometric_mean,
     is_dense,
+    median_run,
     process,
     row,
     spmf,
@@ -86,9 +88,9 @@ def only_read_and_write(path: Path, result: gainset.Itemsets) -> None:
 
 
 def measure_ours(path: Path, k: int) -> Ours:
-    seconds, result = timed(file_to_file, path, k)
+    seconds, result = timed(file_to_file, path, k, runs=11)
     floor = timed(only_read_and_write, path, result)
-    run = process(*GAINSET, "top", path, "-k", k, "-o", OUT)
+    run = median_run(partial(process, *GAINSET, "top", path, "-k", k, "-o", OUT))
     utilities = result.units.tolist()
     assert utilities_in(OUT) == utilities
     return Ours(
@@ -129,10 +131,7 @@ def beside_threshold_miners(ours: Ours, jar: Path) -> Comparison:
 
 
 def beside_dphim(ours: Ours, program: Path) -> Comparison:
-    search = ["-a", "efim", "-s", "sp", "-t", os.cpu_count(), "-m", ours.threshold]
-    files = ["-i", ours.path, "-o", SCRATCH / "dphim.txt"]
-    run = process(program, *search, *files, cap=CAP)
-    assert run.stopped or not run.status, run.output
+    run = median_run(partial(dphim, program, ours.path, ours.threshold, cap=CAP))
     ratio = run.seconds / ours.seconds
     return Comparison([run.mark(run.seconds), ratio], None if run.stopped else ratio)
 

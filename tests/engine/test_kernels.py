@@ -5,11 +5,13 @@ import random
 import re
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import combinations, product
 
 import brute
 import numpy as np
+import polars as pl
 import pytest
 from conftest import ROOT
 
@@ -18,6 +20,7 @@ from gainset.engine.rows import scoring, shards
 from gainset.engine.rows.blocks import BLOCK
 from gainset.engine.supervised.residuals import UNUSED, Coding, propose
 from gainset.execution.threads import part_of
+from gainset.reading.cells.labels import factorize
 
 RIDGE = 2.0
 
@@ -189,3 +192,60 @@ def test_no_kernel_freezes_the_length_of_a_turn():
     """A global is compiled in, so the tests could not shorten it."""
     for path in (ROOT / "src").rglob("*.py"):
         assert not re.search(r"import .*\bTURN\b", path.read_text()), path
+
+
+@pytest.mark.kernels
+def test_repeats_are_merged_alike_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr("gainset.engine.rows.numbering.ENTRIES_A_THREAD", 1)
+    monkeypatch.setattr("gainset.model.progress._usable_cores", lambda: 4)
+    rng = random.Random(0)
+    for _ in range(40):
+        baskets = [rng.choices(range(5), k=rng.choice([0, 1, 3, 12])) for _ in range(12)] + [[0]]
+        assert gainset.read(baskets).baskets() == [Counter(basket) for basket in baskets]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("width", [70, 150, 5000])
+def test_wide_nodes_equal_plain_ones(width):
+    """Rows of every length are sorted into a root of over 64 columns, and grouped by length."""
+    rng = random.Random(width)
+    baskets = [
+        {item: rng.randint(-3, 20) for item in [*rng.sample(range(2, width), length), 0, 1]}
+        for length in [*rng.choices(range(40), k=150), min(width - 2, 140)]
+    ]
+    utilities = Counter()
+    for basket in baskets:
+        for size in (1, 2):
+            for itemset in combinations(sorted(basket), size):
+                utilities[itemset] += sum(basket[item] for item in itemset)
+    expected = {itemset: utility for itemset, utility in utilities.items() if utility >= 30}
+    result = gainset.high_utility(baskets, 30, max_length=2)
+    assert {row.items: row.utility for row in result} == expected
+
+
+@pytest.mark.kernels
+def test_cells_with_one_hash_stay_apart(monkeypatch):
+    true_hash = pl.Series.hash
+
+    def colliding_hash(column, seed):
+        return true_hash(column, seed) if seed else true_hash(column) % 2
+
+    monkeypatch.setattr(pl.Series, "hash", colliding_hash)
+    coded = factorize(pl.Series(["tea", "mug", None, "jam", "tea"]))
+    assert coded.codes.tolist() == [0, 1, -1, 2, 0]
+    assert coded.distinct.to_list() == ["tea", "mug", "jam"]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("max_length", range(1, 8))
+def test_every_length_limit_equals_brute_force(max_length):
+    """A few largest values are kept in registers, and more in an array."""
+    rng = random.Random(max_length)
+    for _ in range(4):
+        baskets = [
+            {item: rng.randint(-4, 30) for item in rng.sample(range(10), rng.randint(6, 9))}
+            for _ in range(12)
+        ]
+        result = gainset.top_k(baskets, 5, max_length=max_length)
+        expected = brute.ranked(baskets, max_length=max_length)[:5]
+        assert [(row.items, row.utility, row.support) for row in result] == expected

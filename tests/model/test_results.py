@@ -202,3 +202,15 @@ def test_pieces_of_long_rows_have_few_of_them(monkeypatch, tmp_path):
     assert [items for piece in pieces for items in piece.lists.tolist()] == itemsets.lists.tolist()
     itemsets.write(tmp_path / "itemsets.parquet")
     assert pl.read_parquet(tmp_path / "itemsets.parquet").equals(itemsets.to_polars())
+
+
+@pytest.mark.parametrize("labels", [["a", "b", "c"], [1, 2, 3]])
+@pytest.mark.parametrize("has_pyarrow", [True, False])
+def test_pandas_gets_the_items_as_lists(labels, has_pyarrow, monkeypatch):
+    monkeypatch.setattr("gainset.writing.dataframes.find_spec", lambda name: has_pyarrow)
+    monkeypatch.setattr("gainset.writing.dataframes._ROWS_A_CHUNK", 2)
+    result = gainset.frequent([labels, labels[:2]], 1)
+    items = result.to_pandas()["items"]
+    assert items.tolist() == [list(row.items) for row in result]
+    assert items.map(frozenset).tolist() == [frozenset(row.items) for row in result]
+    assert items.explode().tolist() == [item for row in result for item in row.items]

@@ -256,3 +256,13 @@ def test_a_product_whose_name_ends_like_an_id_is_an_item(file):
 def test_a_column_of_words_that_begins_with_blanks_is_no_item(file):
     data = read(file("place,tea,mug\n" + ",2,\n,,1\n" * 150 + "north,1,\n"))
     assert figures(data) == (301, 2, 451)
+
+
+@pytest.mark.parametrize(("yes", "no"), [(True, False), (1, 0), ("yes", "no")])
+def test_numbered_columns_of_yes_and_no_are_one_hot(yes, no):
+    table = pl.DataFrame({"item 1": [yes, no, yes], "item 2": [yes, yes, no], "item 3": [no] * 3})
+    assert [sorted(basket) for basket in gainset.read(table).baskets()] == [
+        ["item 1", "item 2"],
+        ["item 2"],
+        ["item 1"],
+    ]

@@ -22,6 +22,7 @@ from gainset.model.messages import Setting
 from gainset.reading.cells.grids import Grid
 from gainset.reading.cells.headers import has_a_meaning, headers_like, is_like, known_meanings
 from gainset.reading.cells.labels import BLANK_CODE, holds_labels, tidy
+from gainset.reading.cells.marks import is_flag
 from gainset.reading.cells.numbers import is_numeric
 from gainset.reading.cells.stacking import PART
 from gainset.reading.inference.columns import column_in_key, may_name_an_item, order_ids_among
@@ -139,7 +140,12 @@ def _layout_by_headers(
     # Beside Item 1 and Item 2, a column of numbers called Item(s) only counts them.
     singular_are_counts = all(is_numeric(grid.sample[header]) for header in singular)
     if not chosen and singular_are_counts and has_numbered_items(headers):
-        return "wide", wide_columns(grid, options)
+        numbered = wide_columns(grid, options)
+        # If they say only yes or no, each column is an item, whatever it is called.
+        are_flags = all(is_flag(grid.sample[header]) for header in numbered)
+        if are_flags and (columns := matrix_columns(grid, options)):
+            return "matrix", columns
+        return "wide", numbered
     if chosen or singular:
         return "lines", []
     plural_of_words = [header for header in plural if not is_numeric(grid.sample[header])]

@@ -23,7 +23,7 @@ SUPPORTS = {
     "grocery": 10,
 }
 MOST_ITEMS_FOR_RUSKET = 1000  # With the 16,470 of retail it takes minutes.
-RULE_SUPPORTS = {"baskets/groceries.csv": 3, "utility/retail.txt": 10, "utility/mushroom.txt": 1600}
+RULE_SUPPORTS = {"baskets/groceries.csv": 3, "utility/retail.txt": 10, "utility/mushroom.txt": 2400}
 CONFIDENCE_PERCENT = 50
 
 

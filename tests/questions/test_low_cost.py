@@ -150,6 +150,10 @@ def test_the_command_reads_a_long_table(cli, file):
             "average_cost": 1,
             "support": 2,
             "utility": 141,
+            "average_without": None,
+            "advantage_low": None,
+            "advantage_high": None,
+            "beyond_chance": False,
         }
     ]
 
@@ -217,3 +221,55 @@ def test_outside_answers(row):
     )
     assert len(result) == int(row["itemsets"])
     assert result["support"].sum() == int(row["sum_of_supports"])
+
+
+def students(rng, count, grade_of):
+    """Lines of students who take 5 of 20 courses, with the grade that `grade_of` gives each."""
+    lines = []
+    for student in range(count):
+        courses = rng.sample(range(20), 5)
+        grade = grade_of(set(courses))
+        lines += [(student, course, rng.randint(1, 9), grade) for course in courses]
+    frame = pl.DataFrame(lines, ["student", "course", "hours", "grade"], orient="row")
+    return gainset.read(frame, transaction="student", item="course", cost="hours", utility="grade")
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: round(rng.gauss(60, 15)),
+        lambda rng: int(rng.random() < 0.1),
+        lambda rng: round(rng.lognormvariate(3, 1.5)),
+        lambda rng: 7,
+    ],
+    ids=["bell", "rare", "skewed", "constant"],
+)
+def test_outcomes_drawn_at_random_are_all_within_chance(draw):
+    for seed in range(10):
+        rng = random.Random(seed)
+        data = students(rng, 400, lambda courses, rng=rng: draw(rng))
+        result = gainset.low_cost(data, min_support=2)
+        assert len(result) > 500
+        assert not result["beyond_chance"].any()
+        assert "every row" in " ".join(result.notes)
+
+
+def test_a_planted_pair_beats_chance_and_a_lucky_few_do_not():
+    rng = random.Random(0)
+    data = students(rng, 2000, lambda taken: round(rng.gauss(60, 10) + 15 * ({3, 4} <= taken), 1))
+    result = gainset.low_cost(data, min_support=3)
+    assert not result[0].beyond_chance
+    assert all({3, 4} & set(row.items) for row in result[result["beyond_chance"]])
+
+    (pair,) = [row for row in result if row.items == (3, 4)]
+    grades = data.outcomes / 10
+    others = [not {3, 4} <= basket.keys() for basket in data.baskets()]
+    assert pair.average_without == pytest.approx(grades[others].mean())
+    assert pair.beyond_chance
+    assert 5 < pair.advantage_low < 15 < pair.advantage_high < 25
+
+
+def test_an_itemset_in_every_transaction_has_nothing_to_beat(file):
+    (row,) = gainset.low_cost(file("1:40:1\n1:20:5\n", "costs.txt"))
+    assert math.isnan(row.average_without)
+    assert not row.beyond_chance

@@ -38,6 +38,7 @@ class TradeOff(Figure):
 
     cost: Column
     outcome: Column
+    beyond_chance: Column  # Of flags. The other points are drawn hollow.
     usual_rows = _ALL_ROWS
 
 

@@ -14,11 +14,12 @@ from gainset.engine.rows.postings import Part
 from gainset.engine.runtime.batches import Batch
 from gainset.execution.plan import Found, run
 from gainset.mining.datasets import budget_of, opened
+from gainset.mining.measures.advantage import advantages
 from gainset.mining.measures.losses import negated
 from gainset.mining.planning import collector_for, plan_for
 from gainset.mining.ranking import NOTHING_QUALIFIES, OUT_OF_TIME, cut_at, first_rows
 from gainset.model.amounts import MAX_TOTAL, exact
-from gainset.model.arrays import Units
+from gainset.model.arrays import Mask, Units
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, SUPPORT, Column, Format
 from gainset.model.errors import InputError, check_choice, whole_number
@@ -47,6 +48,22 @@ _AVERAGE_COST = Column(
     "average_cost", Format.NUMBER, "The mean of what its items cost there.", spmf_tag="ACOST"
 )
 _RATIO = Column("utility_per_cost", Format.NUMBER, "The average utility, over the average cost.")
+_WITHOUT = Column(
+    "average_without", Format.NUMBER, "The mean outcome of the transactions that lack it."
+)
+_LEAST_ADVANTAGE = Column(
+    "advantage_low",
+    Format.NUMBER,
+    "The least by which it truly beats those, allowing for all the itemsets that were open to the "
+    "search.",
+    plainly="Better by at least",
+)
+_MOST_ADVANTAGE = Column(
+    "advantage_high", Format.NUMBER, "The most by which it does.", plainly="Better by at most"
+)
+_BEYOND_CHANCE = Column(
+    "beyond_chance", Format.FLAG, "Whether it beats them by more than chance explains."
+)
 _OUTCOME = Column("utility", Format.AMOUNT, "The sum of those transactions' outcomes.", shown=False)
 
 
@@ -112,13 +129,18 @@ def low_cost(
         title += f", with an average utility of at least {min_utility}"
     if max_cost is not None:
         title += f", at an average cost of at most {max_cost}"
+    shown = first_rows(found.batch, k)
+    common_items = int(np.count_nonzero(data.item_supports >= plan.constraints.min_support))
+    cells = _cells(shown, data, with_ratio=by_ratio)
+    cells |= _advantage_cells(shown, data, item_count=common_items)
+    beyond_chance = np.asarray(cells[_BEYOND_CHANCE])
     return dataset.itemsets(
         title + dataset.conditions(query),
-        _cells(first_rows(found.batch, k), data, with_ratio=by_ratio),
+        cells,
         complete=found.finished,
-        remarks=_remarks(found, limit),
+        remarks=(*_remarks(found, limit), *_on_chance(beyond_chance)),
         overall=cut_at(k or found.batch.size, found, objective),
-        figure=TradeOff(_AVERAGE_COST, _AVERAGE_UTILITY),
+        figure=TradeOff(_AVERAGE_COST, _AVERAGE_UTILITY, _BEYOND_CHANCE),
     )
 
 
@@ -216,3 +238,30 @@ def _cells(found: Batch, data: Transactions, *, with_ratio: bool) -> dict[Column
     cells[SUPPORT] = supports
     cells[_OUTCOME] = data.amounts(total_outcomes)
     return cells
+
+
+def _advantage_cells(found: Batch, data: Transactions, item_count: int) -> dict[Column, Cells]:
+    """Return how the itemsets do beside the transactions that lack them."""
+    total_outcomes, supports, _ = found.scores.T
+    in_units = advantages(
+        _require_costs(data), total_outcomes, supports, found.itemsets.lengths, item_count
+    )
+    for figures in in_units:
+        figures /= 10**data.scale
+    return {
+        _WITHOUT: in_units.mean_without,
+        _LEAST_ADVANTAGE: in_units.least,
+        _MOST_ADVANTAGE: in_units.most,
+        _BEYOND_CHANCE: in_units.least > 0,
+    }
+
+
+def _on_chance(beyond_chance: Mask) -> tuple[Text, ...]:
+    """Return a remark if luck may be all that there is to the first row."""
+    if not len(beyond_chance) or beyond_chance[0]:
+        return ()
+    count = int(beyond_chance.sum())
+    verdict = f"Chance could explain the first row's outcome; {count:,} of the rows beat it"
+    if not count:
+        verdict = "Chance could explain the outcome of every row"
+    return (Message(f"{verdict}. A higher ", Option("min_support"), " leaves less to luck."),)

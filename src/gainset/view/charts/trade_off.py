@@ -28,14 +28,19 @@ _MARGIN_PERCENT = 5  # Of the range of costs, left free before the first point.
 
 def draw_trade_off(figure: TradeOff, itemsets: Table) -> Drawing:
     """A point for each itemset, a line along the frontier, and a key to a few points on it."""
-    frontier = _frontier(costs=itemsets[figure.cost], outcomes=itemsets[figure.outcome])
-    labelled = _evenly_spaced(frontier, most=_MOST_LABELLED_POINTS)
+    costs = itemsets[figure.cost]
+    outcomes = itemsets[figure.outcome]
+    frontier = _frontier(costs, outcomes)
+    spaced = frontier[_evenly_spaced(costs[frontier], outcomes[frontier])]
+    labelled = np.sort(spaced)  # They are numbered in the table's order.
     plane = _plane(figure, itemsets, frontier=frontier, labelled=labelled)
 
     notes = ["The line is the frontier: no row of the result gives more for less."]
+    if not itemsets[figure.beyond_chance].all():
+        notes.append("Hollow points: chance could explain the outcome.")
     if len(itemsets) > _MOST_POINTS:
         notes.append(f"In grey: the first {_MOST_POINTS:,} of {len(itemsets):,} rows.")
-    return Drawing(alt.hconcat(plane, _key(itemsets[labelled])), notes)
+    return Drawing(alt.hconcat(plane, _key(figure, itemsets[labelled])), notes)
 
 
 def _frontier(costs: Floats, outcomes: Floats) -> Positions:
@@ -49,11 +54,14 @@ def _frontier(costs: Floats, outcomes: Floats) -> Positions:
     return order[improves]
 
 
-def _evenly_spaced(rows: Positions, most: int) -> Positions:
-    """Return up to `most` evenly spaced rows, with the first and the last among them."""
-    positions = np.linspace(0, len(rows) - 1, most).round().astype(int)
-    chosen: Positions = rows[np.unique(positions)]
-    return chosen
+def _evenly_spaced(costs: Floats, outcomes: Floats) -> Positions:
+    """Return some points of the frontier, so far apart along its line that their labels fit."""
+    distances = np.zeros(len(costs))
+    for rising in (costs, outcomes):
+        distances += (rising - rising[0]) / (np.ptp(rising) or 1)
+    wanted = np.linspace(0, distances[-1], _MOST_LABELLED_POINTS)
+    nearest = [np.abs(distances - distance).argmin() for distance in wanted]
+    return np.unique(nearest)
 
 
 def _plane(
@@ -76,23 +84,33 @@ def _plane(
             tooltip=["items:N", "cost:Q", "utility:Q"],
         )
 
+    def dots(rows: Positions, colour: str, size: int, opacity: float) -> alt.Chart:
+        chart = points(rows, beyond_chance=itemsets[figure.beyond_chance][rows])
+        fill = alt.condition("datum.beyond_chance", alt.value(colour), alt.value("white"))
+        marks: alt.Chart = chart.mark_point(stroke=colour, size=size, opacity=opacity)
+        return marks.encode(fill=fill)
+
     first_rows = np.arange(min(len(itemsets), _MOST_POINTS))
-    dots = points(first_rows).mark_circle(color=MIDDLE_GREY, size=30, opacity=0.6)
-    line = points(frontier).mark_line(
-        interpolate="step-after", color=BLUE, point=alt.OverlayMarkDef(color=BLUE)
-    )
+    all_dots = dots(first_rows, MIDDLE_GREY, size=24, opacity=0.6)
+    line = points(frontier).mark_line(interpolate="step-after", color=BLUE)
+    frontier_dots = dots(frontier, BLUE, size=45, opacity=1)
     numbers = (
         points(labelled, number=range(1, len(labelled) + 1))
-        .mark_text(dx=-8, dy=-9, fontWeight="bold", color=INK)
+        .mark_text(dx=11, dy=11, fontWeight="bold", color=INK)
         .encode(text="number:N")
     )
-    return alt.layer(dots, line, numbers).properties(width=440, height=320)
+    return alt.layer(all_dots, line, frontier_dots, numbers).properties(width=440, height=320)
 
 
-def _key(labelled: Table) -> ChartType:
+def _key(figure: TradeOff, labelled: Table) -> ChartType:
     """The items of each labelled point, after its number."""
     numbers = range(1, len(labelled) + 1)
-    names = column_texts(labelled, ITEMS)
+    names = [
+        name if is_beyond_chance else f"{name} (may be chance)"
+        for name, is_beyond_chance in zip(
+            column_texts(labelled, ITEMS), labelled[figure.beyond_chance], strict=True
+        )
+    ]
     lines = [wrapped(f"{number}.  {name}") for number, name in zip(numbers, names, strict=True)]
     entries = chart_from(number=numbers, line=lines)
     key: alt.Chart = entries.mark_text(align="left", x=0, color=INK, lineBreak="\n")

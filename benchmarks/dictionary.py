@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import arguments, process, row, table, timed
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import BernoulliNB
@@ -44,16 +45,16 @@ print("\\nSLIM", json.dumps([seconds, patterns]))
 """
 
 
-def with_atoms(train, test, *, by_class: bool) -> tuple[np.ndarray, np.ndarray]:
+def with_atoms(train, test, **way: bool) -> tuple[np.ndarray, np.ndarray]:
     """The features of both parts: a column for each item, and then one for each atom."""
-    model = ItemsetDictionary(n_layers=10, sparsity=10, by_class=by_class, sparse_output=False)
+    model = ItemsetDictionary(n_layers=10, sparsity=10, sparse_output=False, **way)
     model.fit(train)
     return model.transform(train).astype(np.float32), model.transform(test).astype(np.float32)
 
 
 def fold_accuracies(train, test) -> list[list[float]]:
-    """The accuracy of each classifier: on items alone, with atoms, and with atoms by class."""
-    train_atoms, test_atoms = with_atoms(train, test, by_class=False)
+    """Each classifier's accuracy: on items alone, with published atoms, and with ours by class."""
+    train_atoms, test_atoms = with_atoms(train, test, published=True)
     item_count = len(train.catalog)
     feature_sets = [
         (train_atoms[:, :item_count], test_atoms[:, :item_count]),
@@ -86,7 +87,7 @@ def accuracy_cells(percents: np.ndarray) -> list[str]:
 
 
 def classification(folder: Path) -> None:
-    print("\nAccuracy on items alone, then its change with atoms / with atoms by class.")
+    print("\nAccuracy on items alone, then its change with published atoms / with ours by class.")
     table("Data", *CLASSIFIERS)
     percents_by_file = []
     for path in sorted(folder.glob("*.tsv")):
@@ -114,13 +115,15 @@ def show_most_used_atoms(path: Path) -> None:
 
 def beside_slim(folder: Path) -> None:
     """Gives each up to 40 patterns, and scores both by our coding with a sparsity of 5."""
-    table("Data", "Patterns", "Ours, s", "SLIM, s", "Ours, covered", "SLIM, covered")
+    table(
+        "Data", "Patterns", "Ours, s", "SLIM, s", "Ours, covered", "As published", "SLIM, covered"
+    )
     for name in ("wine.tsv", "tictactoe.tsv", "ionosphere.tsv", "aslgt.tsv", "jmlr.txt"):
         data = gainset.read(folder / name)
         run = process(sys.executable, "-c", SLIM, folder / name)
         _, finished, report = run.output.partition("\nSLIM")
         if not finished:
-            row([name, "", "", "stopped", "", ""])
+            row([name, "", "", "stopped", "", "", ""])
             continue
         slim_seconds, patterns = json.loads(report.splitlines()[0])
 
@@ -131,7 +134,8 @@ def beside_slim(folder: Path) -> None:
 
         count = len(ours.atoms_)
         theirs = ItemsetDictionary(n_layers=1, n_atoms=count, candidates=patterns[:count]).fit(data)
-        covered = [f"{ours.covered_:.1%}", f"{theirs.covered_:.1%}"]
+        published = clone(ours).set_params(published=True).fit(data)
+        covered = [f"{model.covered_:.1%}" for model in (ours, published, theirs)]
         row([name, count, our_seconds, slim_seconds, *covered])
 
 

@@ -1,6 +1,7 @@
 """DSI and CDSI: against their brute-force twin, the paper's examples, and as a transformer."""
 
 import itertools
+import math
 import random
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from scipy import sparse, stats
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gainset import InputError, ItemsetDictionary, read
+from gainset.engine.dictionary import improving
 from gainset.engine.dictionary.coding import replace_atoms
 from gainset.engine.dictionary.finder import Finder
 from gainset.engine.dictionary.greedy import Limits, choose_pairs
@@ -124,7 +126,7 @@ def test_the_dictionary_equals_brute_force_and_decodes(seed, given, short_turns)
             "n_atoms": rng.choice([1, 3, 9]),
             "sparsity": rng.randint(1, 4),
         }
-        model = ItemsetDictionary(**settings).fit(baskets)
+        model = ItemsetDictionary(**settings, published=True).fit(baskets)
         assert model.atoms_ == plain_layers(baskets, **settings)
 
         new_baskets = [basket | {NEW_ITEM} for basket in themed_baskets(rng)]
@@ -210,14 +212,101 @@ def test_classes_show_pairs_that_the_whole_hides():
     baskets = [["a", "b"], ["c"], ["a"], ["b"]] * 10
     labels = ["x", "x", "y", "y"] * 10
     assert ItemsetDictionary().fit(baskets, labels).atoms_ == []
-    atoms = ItemsetDictionary(by_class=True).fit(baskets, labels).itemsets_
+    atoms = ItemsetDictionary(by_class=True, published=True).fit(baskets, labels).itemsets_
     assert atoms["items"].tolist() == [("a", "b")]
     assert atoms["class"].tolist() == ["x"]
     with pytest.raises(InputError, match="labels"):
         ItemsetDictionary(by_class=True).fit(baskets)
 
 
-@parametrize_with_checks([ItemsetDictionary()])
+def loss_of(baskets, atoms, sparsity):
+    return sum(len(max_set_cover(basket, atoms, sparsity)[1]) for basket in baskets)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("rows_a_thread", [5, 500])
+def test_improving_keeps_the_loss_exact_and_never_raises_it(rows_a_thread, monkeypatch):
+    monkeypatch.setattr(improving, "_ROWS_A_THREAD", rows_a_thread)
+    rng = random.Random(rows_a_thread)
+    gains = []
+    for _ in range(12):
+        baskets = themed_baskets(rng)
+        size = {"n_layers": rng.randint(1, 3), "n_atoms": 3, "sparsity": rng.randint(1, 4)}
+        published = ItemsetDictionary(**size, published=True).fit(baskets)
+        model = ItemsetDictionary(**size).fit(baskets)
+        atoms = model.atoms_
+        assert len(atoms) <= len(published.atoms_)
+        assert model.loss_ == loss_of(baskets, atoms, model.sparsity)
+        for row in model.itemsets_:
+            assert len(row.items) >= 2
+            assert row.layer_loss == loss_of(baskets, atoms[: row.atom], model.sparsity)
+            assert all(set(atoms[part - 1]) < set(row.items) for part in row.parts)
+        gains.append(published.loss_ - model.loss_)
+    assert min(gains) >= 0
+    assert sum(gain > 0 for gain in gains) > 6
+
+
+@pytest.mark.parametrize(
+    ("first", "best"),
+    [("ab", "abcd"), ("abcde", "abcd"), ("xy", "abcd")],
+    ids=["grows", "shrinks", "is swapped"],
+)
+def test_an_atom_reaches_the_planted_one(first, best):
+    def numbered(words):
+        return Ragged.of([[ord(letter) - ord("a") for letter in word] for word in words])
+
+    rows = numbered(["abcd"] * 20 + ["abcde"] * 5 + ["xy"] * 6)
+    atoms = improving.improved(rows, 26, numbered([first]), sparsity=1)
+    assert atoms.tolist() == numbered([best]).tolist()
+
+
+def plain_telling_atoms(baskets, in_class):
+    """Return a class's atoms, with every itemset of two to four items scored afresh."""
+    items = sorted(set().union(*baskets))
+    itemsets = [each for size in (2, 3, 4) for each in itertools.combinations(items, size)]
+    holders = np.array([[set(each) <= basket for basket in baskets] for each in itemsets])
+    share = in_class.mean()
+    weights = np.where(in_class, math.log((0.9 + 0.1 * share) / share), math.log(0.1))
+    atoms = []
+    while True:
+        scores = (holders @ weights).round(6)
+        if scores.max() < math.log(len(itemsets) / 0.05 / share):
+            return atoms
+        atoms.append(itemsets[scores.argmax()])
+        weights[holders[scores.argmax()] & in_class] = 0
+
+
+def random_baskets(rng, count):
+    return [set(rng.sample(range(10), 5)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_atoms_by_class_equal_brute_force_and_find_planted_rules(seed):
+    rng = random.Random(seed)
+    baskets = random_baskets(rng, 800)
+    rules = [(0, 1), (2, 3, 4)]
+    labels = np.array(
+        [any(set(rule) <= basket for rule in rules) or rng.random() < 0.05 for basket in baskets]
+    )
+    atoms = ItemsetDictionary(by_class=True).fit(baskets, labels).itemsets_
+    for label in (False, True):
+        of_class = [row.items for row in atoms[atoms["class"] == str(label)]]
+        assert of_class == plain_telling_atoms(baskets, labels == label)
+    assert of_class == rules
+
+
+@pytest.mark.parametrize("shares", [(1, 1), (19, 1), (1, 1, 1, 1, 1), (1,)])
+def test_labels_drawn_at_random_give_no_atoms(shares):
+    rng = random.Random(len(shares))
+    for _ in range(10):
+        labels = rng.choices(range(len(shares)), shares, k=400)
+        model = ItemsetDictionary(by_class=True).fit(random_baskets(rng, 400), labels)
+        assert model.atoms_ == []
+        assert "Beyond chance, no itemset singles out the classes 0" in model.itemsets_.notes[0]
+
+
+@pytest.mark.filterwarnings("ignore:X looks like measurements")
+@parametrize_with_checks([ItemsetDictionary(), ItemsetDictionary(by_class=True)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

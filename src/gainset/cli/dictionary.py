@@ -10,13 +10,14 @@ from gainset.model.messages import Option
 
 def dictionary() -> Command:
     def ask(call: Call) -> "gainset.Result":
-        """Summarise the transactions by a few itemsets, learnt layer by layer."""
+        """Summarise the transactions by a few itemsets, or find those that tell classes apart."""
         # Two are checked here, so that an error names --layers and not `n_layers`.
         model = gainset.ItemsetDictionary(
             n_layers=whole_number(call["layers"], Option("layers")),
             n_atoms=whole_number(call["atoms"], Option("atoms")),
             sparsity=call["sparsity"],
             by_class=call["label"] is not None,
+            published=call["published"],
         )
         data = call.read()
         model.fit(data)
@@ -28,6 +29,7 @@ def dictionary() -> Command:
         option("layers", Keyword("How many layers; one is DSI.", "N", parse=int), default=4),
         option("atoms", Keyword("The most atoms in a layer.", "N", parse=int), default=10),
         option("sparsity", sparsity, default=5),
+        option("published", Keyword("Keep the paper's greedy atoms, with or without --label.")),
         option("codes", Keyword("Write each transaction's atoms and remainder.", "FILE")),
         *source_parameters("dictionary"),
     ]

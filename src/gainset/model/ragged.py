@@ -85,6 +85,13 @@ class Ragged(NamedTuple):
         entries = self.entries_of(rows)
         return entries.holding(self.flat[entries.flat])
 
+    def with_row(self, row: int, contents: Array) -> "Ragged":
+        """A copy in which one row has other contents, of any length."""
+        start, stop = self.starts[row : row + 2]
+        starts = self.starts.copy()
+        starts[row + 1 :] += len(contents) - (stop - start)
+        return Ragged(starts, np.concatenate([self.flat[:start], contents, self.flat[stop:]]))
+
     def keep(self, marked: Mask) -> "Ragged":
         """The same rows, with only the marked entries."""
         lengths = self.lengths if marked.all() else self.sums(marked)

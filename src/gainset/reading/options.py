@@ -128,7 +128,7 @@ class ReadOptions(TableOptions):
     time: ColumnName = declared("The date.", "COLUMN", COLUMNS)
     customer: ColumnName = declared("The buyer.", "COLUMN", COLUMNS)
     label: ColumnName = declared(
-        "The transaction's class, to learn from each on its own.",
+        "The transaction's class, for atoms that tell the classes apart.",
         "COLUMN",
         COLUMNS,
         only_for=("dictionary",),

@@ -51,7 +51,7 @@ def _room_like(rows: Ragged) -> Ragged:
 
 
 @slicer
-def _atoms_inside(atoms: Finder, transaction: ItemIds) -> Records:
+def atoms_inside(atoms: Finder, transaction: ItemIds) -> Records:
     """Return the atoms that the transaction holds, in the order of the dictionary."""
     count = find_inside(atoms, transaction)
     sort_pairs(atoms.inside, count)
@@ -63,7 +63,7 @@ def _encode(rows: Ragged, atoms: Finder, sparsity: int, codes: Ragged, uncovered
     is_covered = atoms.marks
     for row in range(len(rows.starts) - 1):
         transaction = members(rows, row)
-        inside = _atoms_inside(atoms, transaction)
+        inside = atoms_inside(atoms, transaction)
         code = codes.flat[codes.starts[row] :]
         length, _ = max_set_cover(atoms, inside, sparsity, code)
         codes.starts[row + 1] = codes.starts[row] + length
@@ -79,7 +79,7 @@ def _encode(rows: Ragged, atoms: Finder, sparsity: int, codes: Ragged, uncovered
 def _list_held(rows: Ragged, atoms: Finder, held: Ragged) -> None:
     end = 0
     for row in range(len(rows.starts) - 1):
-        for atom in _atoms_inside(atoms, members(rows, row)):
+        for atom in atoms_inside(atoms, members(rows, row)):
             if end < len(held.flat):
                 held.flat[end] = atom.index
             end += 1
@@ -93,7 +93,7 @@ def _replace(rows: Ragged, atoms: Finder, replaced: Ragged) -> None:
     end = 0
     for row in range(len(rows.starts) - 1):
         transaction = members(rows, row)
-        inside = _atoms_inside(atoms, transaction)
+        inside = atoms_inside(atoms, transaction)
 
         # The atoms that get their items move to the front of the list.
         used = 0

@@ -21,7 +21,14 @@ from sklearn.utils.validation import (
 from gainset.engine.dictionary.coding import held_atoms
 from gainset.engine.dictionary.finder import Finder
 from gainset.engine.dictionary.greedy import Limits
-from gainset.learn.dictionary.layers import Atom, Itemset, learn_layers
+from gainset.learn.dictionary.layers import Atom
+from gainset.learn.dictionary.learning import (
+    Size,
+    improved_atoms,
+    published_atoms,
+    published_atoms_by_class,
+    telling_atoms_by_class,
+)
 from gainset.learn.dictionary.matrices import (
     indicator_matrix,
     is_matrix,
@@ -30,7 +37,7 @@ from gainset.learn.dictionary.matrices import (
 )
 from gainset.learn.dictionary.tables import Codes, Coverage, atoms_table, codes_table, decoded
 from gainset.learn.feature_names import input_names
-from gainset.model.arrays import ItemIds, Objects, objects
+from gainset.model.arrays import ItemIds, Labels, Objects, objects
 from gainset.model.catalog import Catalog, ItemLists
 from gainset.model.errors import InputError, whole_number
 from gainset.model.keywords import Label
@@ -46,7 +53,7 @@ BasketsOrMatrix = Any
 
 
 class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Learns the few itemsets (atoms) that best cover the transactions, layer by layer.
+    """Learns the few itemsets (atoms) that best cover the transactions, or tell classes apart.
 
     X is a list of baskets, `Transactions`, or a matrix or frame with a column an item.
 
@@ -57,7 +64,9 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         n_atoms: The paper's m: the most atoms in a layer.
         sparsity: Its k: the most atoms in a transaction's code.
         candidates: Itemsets for the first layer, in place of the pairs that pass a chi-square test.
-        by_class: Learn from each class of y on its own.
+            They imply `published`.
+        by_class: Choose atoms that tell the classes of y apart.
+        published: Keep the paper's greedy atoms; by class, those of each class on its own.
         sparse_output: Whether `transform` gives a sparse matrix.
 
     Examples:
@@ -80,6 +89,7 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sparsity: int = 5,
         candidates: Iterable[Iterable[Label]] | None = None,
         by_class: bool = False,
+        published: bool = False,
         sparse_output: bool = True,
     ) -> None:
         self.n_layers = n_layers
@@ -87,6 +97,7 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.sparsity = sparsity
         self.candidates = candidates
         self.by_class = by_class
+        self.published = published
         self.sparse_output = sparse_output
 
     def __sklearn_tags__(self) -> Tags:
@@ -97,35 +108,34 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: BasketsOrMatrix, y: ArrayLike | None = None) -> Self:
-        layer_count = whole_number(self.n_layers, Option("n_layers"))
         limits = Limits(
             atoms=whole_number(self.n_atoms, Option("n_atoms")),
             sparsity=whole_number(self.sparsity, Option("sparsity")),
         )
+        size = Size(layers=whole_number(self.n_layers, Option("n_layers")), limits=limits)
         data = self._transactions(X, reset=True)
         self.catalog_ = data.catalog
         candidates = self._candidate_items()
-        data_by_class = self._split_by_class(data, y) if self.by_class else {"": data}
+        as_published = self.published or candidates is not None
 
-        atoms: dict[Itemset, Atom] = {}
-        classes = []  # By atom.
-        for label, class_data in data_by_class.items():
-            class_atoms = learn_layers(
-                class_data.items.sorted(),
-                len(self.catalog_),
-                candidates=candidates,
-                layer_count=layer_count,
-                limits=limits,
-            )
-            for atom in class_atoms:
-                if atom.items not in atoms:  # Another class or layer may have found it first.
-                    atoms[atom.items] = atom
-                    classes.append(label)
-        self._describe(data, list(atoms.values()), classes)
+        if not self.by_class:
+            if as_published:
+                atoms = published_atoms(data, size, candidates)
+            else:
+                atoms = improved_atoms(data, size)
+            self._describe(data, atoms)
+            return self
 
-        classes_without_atoms = sorted(set(data_by_class) - set(classes))
-        if atoms and classes_without_atoms:
-            note = f"No items vary together within the classes {', '.join(classes_without_atoms)}."
+        labels = _labels(data, y)
+        if as_published:
+            atoms = published_atoms_by_class(data, labels, size, candidates)
+            lack = "No items vary together within"
+        else:
+            atoms = telling_atoms_by_class(data, labels, size)
+            lack = "Beyond chance, no itemset singles out"
+        self._describe(data, atoms)
+        if without_atoms := sorted(set(labels.tolist()) - {atom.label for atom in atoms}):
+            note = f"{lack} the classes {', '.join(without_atoms)}."
             self.itemsets_ = self.itemsets_.with_remarks(note)
         return self
 
@@ -136,26 +146,14 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         itemsets = [self.catalog_.find(labels, Option("candidates")) for labels in self.candidates]
         return Ragged.of([itemset for itemset in itemsets if len(itemset)])
 
-    def _split_by_class(self, data: Transactions, y: ArrayLike | None) -> dict[str, Transactions]:
-        """Return the transactions of each class. Without y, the classes are the data's own."""
-        if y is None and data.classes is None:
-            raise InputError(
-                "Learning by class requires y to be passed, but the target y is None. Give labels."
-            )
-        labels = column_or_1d(data.classes if y is None else y).astype(str)
-        check_consistent_length(data.items.lengths, labels)
-        return {
-            str(label): data.take(np.flatnonzero(labels == label)) for label in np.unique(labels)
-        }
-
-    def _describe(self, data: Transactions, atoms: list[Atom], classes: list[str]) -> None:
-        """Set the fitted attributes, from the atoms and the class of each."""
+    def _describe(self, data: Transactions, atoms: list[Atom]) -> None:
+        """Set the fitted attributes."""
         self._atom_items = Ragged.of([atom.items for atom in atoms])
         self.atoms_ = ItemLists(self._atom_items, self.catalog_).tolist()
         coverage = Coverage.of(data, self._atom_items, self.sparsity)
         self.loss_ = coverage.loss
         self.covered_ = coverage.covered_share
-        self.itemsets_ = atoms_table(atoms, data, coverage, classes if self.by_class else None)
+        self.itemsets_ = atoms_table(atoms, data, coverage, by_class=self.by_class)
 
     def _transactions(self, X: BasketsOrMatrix, *, reset: bool) -> Transactions:
         """Return X as transactions. `reset` is scikit-learn's word for training data."""
@@ -245,6 +243,17 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """The baskets that `encode` was given, each with its items in order."""
         check_is_fitted(self)
         return decoded(codes, self._atom_items)
+
+
+def _labels(data: Transactions, y: ArrayLike | None) -> Labels:
+    """Return each transaction's class as text. Without y, the classes are the data's own."""
+    if y is None and data.classes is None:
+        raise InputError(
+            "Learning by class requires y to be passed, but the target y is None. Give labels."
+        )
+    labels: Labels = column_or_1d(data.classes if y is None else y).astype(str)
+    check_consistent_length(data.items.lengths, labels)
+    return labels
 
 
 def _renumbered(data: Transactions, known: Catalog) -> Transactions:

@@ -24,9 +24,10 @@ _NEXT_SUPPORT_SHARE = 0.4  # Of the smallest gain in the layer before.
 
 class Atom(NamedTuple):
     items: Itemset  # Whatever the layer.
-    parts: tuple[Itemset, ...]  # The lower atoms that it is made of.
-    layer: int  # From 1.
-    loss: int  # What its layer left uncovered, once it was added.
+    parts: tuple[Itemset, ...] = ()  # The smaller atoms that it is made of.
+    layer: int = 1
+    loss: int = 0  # What was left uncovered once it was added; as published, by its layer alone.
+    label: str = ""  # Of its class, if it has one.
 
 
 def learn_layers(

@@ -23,12 +23,12 @@ from gainset.model.transactions import Origin, Transactions
 from gainset.results import Itemsets, Result
 
 _ATOM = Column("atom", Format.COUNT, "Its number, in the order of learning.")
-_LAYER = Column("layer", Format.COUNT, "The layer that learnt it.")
-_CLASS = Column("class", Format.TEXT, "The class that it was learnt from.")
-_PARTS = Column("parts", Format.COUNT, "The lower atoms that it is made of.", listed=True)
+_LAYER = Column("layer", Format.COUNT, "The layer that learnt it, or the atom that it replaced.")
+_CLASS = Column("class", Format.TEXT, "The class that it was learnt for.")
+_PARTS = Column("parts", Format.COUNT, "The smaller atoms that it is made of.", listed=True)
 _USE = Column("use", Format.COUNT, "How many transactions have it in their code.")
 _LAYER_LOSS = Column(
-    "layer_loss", Format.COUNT, "What its layer left uncovered, once it was added.", shown=False
+    "layer_loss", Format.COUNT, "What was left uncovered, once it was added.", shown=False
 )
 _ATOMS = Column("atoms", Format.COUNT, "The atoms of its code.", listed=True)
 _REMAINDER = Column(
@@ -64,35 +64,36 @@ class Coverage(NamedTuple):
 
 
 def atoms_table(
-    atoms: Sequence[Atom], data: Transactions, coverage: Coverage, classes: Sequence[str] | None
+    atoms: Sequence[Atom], data: Transactions, coverage: Coverage, *, by_class: bool
 ) -> Itemsets:
-    """Return a row for each atom. `classes` has the class of each, if they were learnt by class."""
+    """Return a row for each atom."""
     number_of = {atom.items: number for number, atom in enumerate(atoms, start=1)}
     cells: dict[Column, Cells] = {
         ITEMS: ItemLists(Ragged.of([atom.items for atom in atoms]), data.catalog),
         _ATOM: np.arange(1, len(atoms) + 1),
         _LAYER: np.array([atom.layer for atom in atoms], np.int64),
     }
-    if classes is not None:
-        cells[_CLASS] = objects(classes)
+    if by_class:
+        cells[_CLASS] = objects([atom.label for atom in atoms])
     cells[_PARTS] = Ragged.of([[number_of[part] for part in atom.parts] for atom in atoms])
     cells[_USE] = coverage.uses
     cells[SUPPORT] = coverage.supports
     cells[_LAYER_LOSS] = np.array([atom.loss for atom in atoms], np.int64)
 
+    remarks = []
     if atoms:
-        note = (
+        remarks.append(
             f"With at most {counted(coverage.sparsity, 'atom')} a transaction, they cover "
             f"{coverage.total - coverage.loss:,} of the {coverage.total:,} items in transactions "
             f"({coverage.covered_share:.1%})."
         )
-    else:
-        note = "No items go together more often than chance explains."
+    elif not by_class:
+        remarks.append("No items go together more often than chance explains.")
     facts = {"loss": coverage.loss, "covered": coverage.covered_share}
     return Itemsets(
         f"A dictionary of {counted(len(atoms), 'atom')}",
         cells,
-        overall=Overall(remarks=(note,), facts=facts),
+        overall=Overall(remarks=tuple(remarks), facts=facts),
         origin=data.origin,
         figure=Hierarchy(_ATOM, _PARTS, _USE),
     )

@@ -36,6 +36,13 @@ LABELS = {
     "bank": "y",
     "adult": "-1",
 }
+NOISE = [
+    (100, 4, [0.5, 0.5]),
+    (500, 20, [0.5, 0.5]),
+    (1000, 8, [0.9, 0.1]),
+    (300, 8, [0.4, 0.3, 0.3]),
+]
+NOISE_TABLES = 30
 EBM_ROWS = 20_000  # Past this, or with many classes, one fit takes minutes.
 
 
@@ -153,9 +160,23 @@ def compare_miners(shared: Path) -> None:
             row([name, length, ours.milliseconds, theirs.milliseconds, ratio])
 
 
+def on_noise() -> None:
+    """Counts the tables whose labels are drawn at random, and that give any pattern."""
+    table("Noise: rows", "Columns", "Shares of the classes", "Tables", "With a pattern")
+    for rows, columns, shares in NOISE:
+        with_patterns = 0
+        for seed in range(NOISE_TABLES):
+            rng = np.random.default_rng(seed)
+            labels = rng.choice(len(shares), rows, p=shares)
+            model = PatternClassifier().fit(rng.normal(size=(rows, columns)), labels)
+            with_patterns += bool(model.patterns_)
+        row([rows, columns, " / ".join(map(str, shares)), NOISE_TABLES, with_patterns])
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
     shared = arguments(__doc__).shared
+    on_noise()
     compare_miners(shared)
     compare_classifiers(shared)
 

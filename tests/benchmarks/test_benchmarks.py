@@ -19,7 +19,7 @@ FURTHER_ARGUMENTS = {
 }
 # In the place of constants that suit only the real data, or would take long.
 SMALL_CONSTANTS = {
-    "classifier": {"LABELS": TABLES},
+    "classifier": {"LABELS": TABLES, "NOISE_TABLES": 1},
     "cores": {"RUNS": 1},
     "explorer": {"PRODUCTS": 2},
     "exports": {"SUPPORTS": {"chess": 3}},

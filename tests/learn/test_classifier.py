@@ -55,6 +55,15 @@ def test_noise_is_not_learnt():
     assert cross_val_score(PatternClassifier(), table, labels, scoring="roc_auc").mean() < 0.57
 
 
+def test_few_tables_of_noise_give_any_pattern():
+    with_patterns = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        model = PatternClassifier(max_patterns=8).fit(rng.random((150, 5)), rng.random(150) < 0.5)
+        with_patterns += bool(model.patterns_)
+    assert with_patterns <= 1
+
+
 @pytest.mark.parametrize("selection", ["residual", "published"])
 def test_limits_hold_with_many_classes(selection):
     table, _ = planted()
@@ -108,6 +117,7 @@ def test_a_saved_model_predicts_the_same(model, tmp_path):
     [
         (1, [0.921323504822361, 0.02824939922813094]),
         (2, [0.9218469320374341, 0.026541321913699217]),
+        (3, [0.9218469320374341, 0.026541321913699217]),
     ],
 )
 def test_each_stored_version_gives_the_same_probabilities(version, chances):
@@ -120,7 +130,7 @@ def test_each_stored_version_gives_the_same_probabilities(version, chances):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "Upgrade"),
+        ({"version": 4}, "Upgrade"),
         ({"intercept": []}, "damaged"),
         ({"format": "x", "patterns": 3}, "damaged"),
     ],

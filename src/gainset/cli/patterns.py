@@ -90,6 +90,8 @@ def _learn(call: Call) -> "gainset.Result":
         details["scores"] = compare(classifier, table.features, table.labels.to_numpy())
     classifier.fit(table.features, table.labels)
     classifier.table_width_ = table.width
+    for header, style in table.date_styles.items():  # The classifier saw them only as numbers.
+        classifier.date_styles_[classifier.columns_.index(header)] = style
     if call["save"]:
         classifier.save(call["save"])
         say(f"The model is in {call['save']}. Apply it with --model.")

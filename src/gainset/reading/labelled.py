@@ -12,11 +12,16 @@ from gainset.model.catalog import PLAIN_INTEGER
 from gainset.model.errors import InputError
 from gainset.model.keywords import PathLike
 from gainset.model.messages import PYTHON, Message, Option, counted
-from gainset.reading.cells.dates import SECONDS_A_DAY
 from gainset.reading.cells.grids import Grid, looks_like_data, simplified
 from gainset.reading.cells.labels import holds_labels, tidy
 from gainset.reading.cells.number_styles import MISSING
 from gainset.reading.cells.numbers import is_numeric, numbers_of
+from gainset.reading.labelled_dates import (
+    DateStyle,
+    date_style_of,
+    dates_as_numbers,
+    durations_as_days,
+)
 from gainset.reading.opening import parquet_of, table_of_files
 from gainset.reading.options import TableOptions
 from gainset.reading.sources.locating import locate
@@ -25,9 +30,6 @@ _MOST_CLASSES = 50
 _FEWEST_TO_JUDGE = 20  # Fewer values than this do not show what kind of column they are.
 _MOSTLY_NUMBERS = 0.95  # Of the cells of a column of numbers with a few stray words.
 _MOSTLY_CONSECUTIVE = 0.9  # Of the numbers of a column that counts the rows.
-_EARLIEST_DATE = 1900_01_01
-_LATEST_DATE = 2100_12_31
-_ISO_DATE = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
 _ID_ENDING = re.compile("(id|no|nr|number|code|key|index)$")
 
 
@@ -39,6 +41,7 @@ class Labelled:
     labels: pl.Series
     summary: tuple[str, ...]
     width: int  # Of the file.
+    date_styles: dict[str, DateStyle]  # Of the features that are dates.
 
 
 def read_labelled(
@@ -55,7 +58,14 @@ def read_labelled(
     categorical = [grid.find(column, "categorical") for column in categorical]
     columns = [header for header in grid.headers if header == label or header not in ignored]
     is_numeric_by_header = dict.fromkeys([label, *categorical], False)
-    table = typed(grid, columns, is_numeric_by_header, options.decimal)
+    date_styles = {
+        column.name: style
+        for column in grid.load(columns, None)
+        if column.name not in is_numeric_by_header
+        and (style := date_style_of(column, options.date_order))
+    }
+    date_orders = dict.fromkeys(date_styles, options.date_order)
+    table = typed(grid, columns, is_numeric_by_header, options.decimal, date_orders)
 
     notes = [PYTHON.word(note) for note in grid.notes]
     if not grid.has_header:
@@ -65,8 +75,9 @@ def read_labelled(
     table = table.filter(table[label].is_not_null())
     labels = _classes(table.drop_in_place(label))
 
+    surely_kept = {*categorical, *date_styles}
     identifiers = [
-        column.name for column in table if column.name not in categorical and _is_identifier(column)
+        column.name for column in table if column.name not in surely_kept and _is_identifier(column)
     ]
     if identifiers:
         notes.append(f"Left out as identifiers: {', '.join(identifiers)}.")
@@ -78,7 +89,7 @@ def read_labelled(
         )
     size = f"{counted(len(features), 'row')}, {counted(features.width, 'column')}"
     summary = (f"{size} in {grid.source}; label = {label}", *notes)
-    return Labelled(features, labels, summary, width=len(grid.headers))
+    return Labelled(features, labels, summary, width=len(grid.headers), date_styles=date_styles)
 
 
 def _classes(labels: pl.Series) -> pl.Series:
@@ -111,9 +122,7 @@ def _is_identifier(column: pl.Series) -> bool:
 
 
 def _counts_rows(numbers: pl.Series) -> bool:
-    """Whether the numbers are mostly consecutive, and are not days like 20240601."""
-    if numbers.is_between(_EARLIEST_DATE, _LATEST_DATE).all():
-        return False
+    """Whether the numbers are mostly consecutive."""
     consecutive = (numbers.sort().diff() == 1).sum()
     return consecutive > _MOSTLY_CONSECUTIVE * len(numbers)
 
@@ -139,11 +148,16 @@ def _headers_recur(grid: Grid) -> bool:
 
 
 def typed(
-    grid: Grid, columns: Sequence[str], numeric: Mapping[str, bool], decimal: str | None
+    grid: Grid,
+    columns: Sequence[str],
+    numeric: Mapping[str, bool],
+    decimal: str | None,
+    date_orders: Mapping[str, str | None],
 ) -> pl.DataFrame:
     """These columns, each as floats or as tidy text, without the rows that are wholly blank.
 
     `numeric` says which of the two a column is. One that it lacks is what it mostly holds.
+    `date_orders` has the columns of dates, each with its order if that is known.
     """
     table = grid.load(grid.headers, None)
     for header in columns:
@@ -154,16 +168,22 @@ def typed(
                 Option("ignore"),
                 ".",
             )
-    may_be_numeric = [header for header in columns if numeric.get(header, True)]
+    dates = {
+        header: dates_as_numbers(table[header], grid, order)
+        for header, order in date_orders.items()
+    }
+    may_be_numeric = [
+        header for header in columns if numeric.get(header, True) and header not in dates
+    ]
     plain_numbers = _plain_numbers(table, may_be_numeric, grid, decimal)
 
-    typed_columns = dict(plain_numbers)
+    typed_columns = dates | plain_numbers
     other_numbers = []
     for header in columns:
-        if header in plain_numbers:
+        if header in typed_columns:
             continue
         said_numeric = numeric.get(header)
-        column = table[header] if said_numeric is False else times_as_numbers(table[header])
+        column = table[header] if said_numeric is False else durations_as_days(table[header])
         if said_numeric or (said_numeric is None and _is_mostly_numeric(column)):
             other_numbers.append(column)
         else:
@@ -229,32 +249,3 @@ def _is_mostly_numeric(column: pl.Series) -> bool:
         return False
     numbers = texts.str.contains(r"^[-+]?[\d.,]+$").sum()
     return numbers > _MOSTLY_NUMBERS * len(texts)
-
-
-def times_as_numbers(column: pl.Series) -> pl.Series:
-    """Dates as numbers, with noon on 1 June 2024 as 20240601.5, and durations as days.
-
-    Any other column stays as it is.
-    """
-    if column.dtype == pl.String:
-        column = _parsed_if_iso_dates(column)
-    if column.dtype == pl.Duration:
-        return column.dt.total_seconds() / SECONDS_A_DAY
-    if column.dtype == pl.Date:
-        column = column.cast(pl.Datetime)
-    if column.dtype != pl.Datetime:
-        return column
-    days = column.dt.to_string("%Y%m%d").cast(pl.Int64)
-    hours = column.dt.hour() + column.dt.minute() / 60
-    return days + hours / 24
-
-
-def _parsed_if_iso_dates(texts: pl.Series) -> pl.Series:
-    """The texts as times to the minute, if all are like 2024-06-01; and else as they are."""
-    if not texts.count() or not texts.str.contains(_ISO_DATE).all():
-        return texts
-    # A date alone gets midnight. After a time of day, the addition is cut off again.
-    with_clock = texts.str.replace("T", " ") + " 00:00"
-    to_the_minute = with_clock.str.slice(0, len("2024-06-01 12:00"))
-    times = to_the_minute.str.to_datetime("%F %R", strict=False)
-    return times if times.count() == texts.count() else texts

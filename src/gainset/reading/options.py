@@ -47,6 +47,7 @@ class TableOptions:
         "The sheet of a workbook; or several, or all.", "NAME", FILE, repeats=True, default=()
     )
     decimal: str | None = declared("The decimal mark: point or comma.", "MARK", FILE)
+    date_order: str | None = declared("dmy or mdy, for dates like 01/02/2024.", "ORDER", FILE)
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> Self:
@@ -171,7 +172,6 @@ class ReadOptions(TableOptions):
     )
     names: SideTable = declared("A table or SPMF file of item names.", "FILE", FILE)
     profits: SideTable = declared("A table of unit profits by item.", "FILE", FILE)
-    date_order: str | None = declared("dmy or mdy, for dates like 01/02/2024.", "ORDER", FILE)
 
 
 # These apply to every source, whatever it holds.

@@ -141,7 +141,7 @@ class _Settings:
                 f"{', '.join(_COLUMN_LISTS)}. Columns count from 0, and each is listed once."
             )
         is_numeric = {name: name in whole or name in real for name in used}
-        frame = typed(grid, used, is_numeric, decimal=None)
+        frame = typed(grid, used, is_numeric, decimal=None, date_orders={})
         labels = frame.drop_in_place(targets[0])
         return frame, labels
 

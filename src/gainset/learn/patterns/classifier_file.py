@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gainset.files.output import whole_file
-from gainset.learn.patterns.conditions import Condition, Pattern, distinct_conditions
+from gainset.learn.patterns.conditions import BLANK, Condition, Pattern, distinct_conditions
 from gainset.learn.patterns.features import plain_level
 from gainset.learn.patterns.fitted import FittedClassifier
 from gainset.learn.patterns.logistic import score_count
@@ -18,9 +19,13 @@ from gainset.learn.patterns.unknowns import Fallback
 from gainset.model.arrays import objects
 from gainset.model.errors import InputError
 from gainset.model.keywords import PathLike
+from gainset.reading.labelled_dates import DateStyle
 
 FORMAT = "gainset pattern classifier"
-VERSION = 2
+VERSION = 3
+
+# A cut may lie between two months, as 20240600 does. But 20000000 is likelier to be an amount.
+_LIKE_A_DATE = re.compile(r"(?!20000000)(19|20)\d\d(0\d|1[0-2])\d\d(\.\d+)?$")
 
 JsonObject = dict[str, Any]
 
@@ -33,6 +38,7 @@ def save_classifier(model: FittedClassifier, path: PathLike) -> None:
         "parameters": _parameters_as_json(model),
         "columns": model.columns_,
         "numeric": model.numeric_,
+        "dates": list(model.date_styles_.items()),
         "named_columns": hasattr(model, "feature_names_in_"),
         "classes": model.classes_.tolist(),
         "ridge": model.ridge_,
@@ -124,15 +130,29 @@ def _refusing_bad_file(path: PathLike) -> Iterator[None]:
 
 
 def _migrated(document: JsonObject) -> JsonObject:
-    """Return the document in the current version.
+    """Return the document in the current version."""
+    if document["version"] < 2:
+        # It did not keep what training saw. So there are no fallbacks, and the rows are a guess.
+        largest_support = max((pattern["support"] for pattern in document["patterns"]), default=0)
+        document |= {"label": "", "rows": 2 * largest_support, "table_width": 0, "fallbacks": []}
+    if document["version"] < 3:
+        document["dates"] = [(column, DateStyle.YEAR_FIRST) for column in _dated_columns(document)]
+    return document
 
-    Version 1 did not keep what training saw. So its models have no fallbacks, and their rows are
-    guessed as twice the largest support.
-    """
-    if document["version"] > 1:
-        return document
-    largest_support = max((pattern["support"] for pattern in document["patterns"]), default=0)
-    return document | {"label": "", "rows": 2 * largest_support, "table_width": 0, "fallbacks": []}
+
+def _dated_columns(document: JsonObject) -> list[int]:
+    """Return the columns whose cuts or levels are all like 20240601."""
+    named_by_column: dict[int, list[float | str]] = {}
+    for pattern in document["patterns"]:
+        for fields in pattern["conditions"]:
+            named = named_by_column.setdefault(fields["column"], [])
+            named += [fields[end] for end in ("low", "high") if end in fields]
+            named += [level for level in fields.get("levels", []) if level != BLANK]
+    return [
+        column
+        for column, named in named_by_column.items()
+        if named and all(_LIKE_A_DATE.match(str(each)) for each in named)
+    ]
 
 
 def _restore(model: FittedClassifier, document: JsonObject) -> None:
@@ -142,6 +162,7 @@ def _restore(model: FittedClassifier, document: JsonObject) -> None:
 
     model.columns_ = document["columns"]
     model.numeric_ = document["numeric"]
+    model.date_styles_ = {int(column): DateStyle(style) for column, style in document["dates"]}
     model.n_features_in_ = len(model.columns_)
     if document["named_columns"]:
         model.feature_names_in_ = objects(model.columns_)
@@ -198,6 +219,9 @@ def _check_consistency(model: FittedClassifier) -> None:
         raise ValueError("Each column must be numeric or not.")
     if model.intercept_.shape != (score_count(len(model.classes_)),):
         raise ValueError("Each score must have an intercept.")
+
+    if not model.date_styles_.keys() <= set(range(len(model.columns_))):
+        raise ValueError("Dates must be in one of the columns.")
 
     conditions = distinct_conditions(model.patterns_)
     for condition in conditions:

@@ -22,9 +22,10 @@ from gainset.learn.patterns.conditions import (
 from gainset.learn.patterns.fitted import TableEstimator
 from gainset.model.arrays import Array, Labels, Positions, objects
 from gainset.model.errors import InputError, suggestion
+from gainset.model.messages import Setting
 from gainset.model.query import as_labels
 from gainset.reading.cells.labels import labels_of
-from gainset.reading.labelled import times_as_numbers
+from gainset.reading.labelled_dates import date_style_of, dates_as_numbers, durations_as_days
 from gainset.reading.sources.frames import grid_of_frame
 
 if TYPE_CHECKING:
@@ -56,7 +57,8 @@ def learn_features(
 ) -> tuple[list[Feature], Positions]:
     """Check the training data, and return its features and the class number of each row.
 
-    It sets the estimator's `classes_`, `columns_` and `numeric_`. A *flag* is a column of 0 and 1.
+    It sets the estimator's `classes_`, `columns_`, `numeric_` and `date_styles_`. A *flag* is a
+    column of 0 and 1.
     """
     if y is None:
         raise ValueError(
@@ -72,6 +74,12 @@ def learn_features(
     as_levels = _categorical_columns(categorical, estimator.columns_)
     if flags_as_levels:
         as_levels |= {number for number, column in enumerate(columns) if _is_flag(column)}
+    estimator.date_styles_ = {
+        number: style
+        for number, column in enumerate(columns)
+        if number not in as_levels and (style := date_style_of(column, order=None))
+    }
+    columns = _with_dates_as_numbers(estimator, columns, orders_are_known=False)
     estimator.numeric_ = [
         number not in as_levels and _holds_numbers(column) for number, column in enumerate(columns)
     ]
@@ -80,7 +88,10 @@ def learn_features(
 
 def features_like(estimator: TableEstimator, X: TableLike) -> list[Feature]:
     """Return the features of new rows, with each column taken as it was in training."""
-    features = _features(estimator, _columns(estimator, X, reset=False))
+    columns = _columns(estimator, X, reset=False)
+    features = _features(
+        estimator, _with_dates_as_numbers(estimator, columns, orders_are_known=True)
+    )
     for feature, named_levels in unmet_levels(estimator.patterns_, features):
         _refuse_other_spellings(feature, named_levels)
     return features
@@ -190,11 +201,33 @@ def _columns(estimator: TableEstimator, X: TableLike, *, reset: bool) -> list[pl
         frame = grid.load(known if has_spare_columns else grid.headers, None)
         if frame.is_empty():
             raise InputError("The table is empty. Give at least one row and one column.")
-        return list(map(times_as_numbers, frame))
+        return list(map(durations_as_days, frame))
     if isinstance(X, list):
         X = np.array(X, object)  # So that numbers beside text stay numbers.
     array = validate_data(estimator, X, reset=reset, dtype=None, ensure_all_finite=False)
     return [_series(f"x{number}", values) for number, values in enumerate(array.T)]
+
+
+def _with_dates_as_numbers(
+    estimator: TableEstimator, columns: list[pl.Series], *, orders_are_known: bool
+) -> list[pl.Series]:
+    """In training, the dates themselves must show whether the day or the month comes first."""
+    columns = columns.copy()
+    for number, style in estimator.date_styles_.items():
+        grid = grid_of_frame(columns[number].to_frame(), as_features=True)
+        assert grid is not None
+        order = style.order if orders_are_known else None
+        try:
+            columns[number] = dates_as_numbers(columns[number], grid, order)
+        except InputError as error:
+            asks_for_order = any(isinstance(part, Setting) for part in error.args)
+            if not asks_for_order:  # For which an estimator has no option.
+                raise
+            raise InputError(
+                f"The dates in {columns[number].name!r} may start with the day or the month. "
+                "Convert the column to dates first."
+            ) from None
+    return columns
 
 
 def _series(name: str, values: Array) -> pl.Series:

@@ -7,6 +7,7 @@ from gainset.learn.patterns.conditions import Pattern
 from gainset.learn.patterns.unknowns import Fallback
 from gainset.model.arrays import Counts, Floats, Labels, Objects
 from gainset.model.transactions import Origin
+from gainset.reading.labelled_dates import DateStyle
 
 
 class TableEstimator(Protocol):
@@ -14,6 +15,7 @@ class TableEstimator(Protocol):
 
     columns_: list[str]  # The names of the columns of X.
     numeric_: list[bool]  # By column: whether it was taken as numbers, and not as levels.
+    date_styles_: dict[int, DateStyle]  # For the columns of dates.
     classes_: Labels  # Sorted.
     patterns_: list[Pattern]
 

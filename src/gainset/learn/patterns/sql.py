@@ -4,18 +4,27 @@ The query is a chain of steps, each of which adds columns to the one before: the
 patterns use, the terms, the odds, their total, and last the probability of each class.
 """
 
+import re
+import unicodedata
+from collections import ChainMap
 from collections.abc import Collection, Iterable
 
 from gainset.learn.patterns.conditions import Condition, distinct_conditions
 from gainset.learn.patterns.fitted import FittedClassifier
+from gainset.learn.patterns.sql_dates import Step, date_steps, first_minute_from
 from gainset.model.arrays import Floats
 from gainset.model.catalog import PLAIN_INTEGER
+from gainset.model.errors import InputError
+from gainset.reading.cells.number_styles import MISSING
+from gainset.reading.labelled_dates import DateStyle
 
-Step = dict[str, str]  # Formulas, by the names of the columns that they add.
-
-# The model has a date as a number like 20240601.
-_EARLIEST_DATE = 10_000_101
-_PAST_LATEST_DATE = 30_000_000
+_NO_BREAK_SPACE = "\u00a0"
+_WHITE_SPACE = (  # As Unicode has it, and so as the reader trims.
+    " \t\n\v\f\r\x85\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009"
+    "\u200a\u2028\u2029\u202f\u205f\u3000"
+)
+_LIKE_A_FORMULA = re.compile(r"'*[-+=@]")
+_MOST_ZERO_DECIMALS = 4
 _TRUTH_SPELLINGS = {"true": ["True", "TRUE", "1"], "false": ["False", "FALSE", "0"]}
 # A limit keeps SQLite from pasting each step into the next, many times over.
 _NO_REAL_LIMIT = 2**62
@@ -35,7 +44,7 @@ def as_query(model: FittedClassifier, term_weights: Floats, table: str) -> str:
 
     qualified_table = ".".join(_identifier(part) for part in table.split("."))
     query = f"SELECT * FROM {qualified_table}"
-    for step in (_value_step(model), terms, odds, total, probabilities):
+    for step in (*_value_steps(model), terms, odds, total, probabilities):
         if step:  # A model with no patterns has no values and no terms.
             added = [f"  {formula} AS {_identifier(name)}" for name, formula in step.items()]
             columns = ",\n".join(["*", *added])
@@ -43,48 +52,45 @@ def as_query(model: FittedClassifier, term_weights: Floats, table: str) -> str:
     return query
 
 
-def _value_step(model: FittedClassifier) -> Step:
-    """Return each column that the patterns use, as a number or as trimmed text."""
-    conditions = distinct_conditions(model.patterns_)
-    dated_columns = {condition.column for condition in conditions if _cuts_at_a_date(condition)}
-    step = {}
-    for column in sorted({condition.column for condition in conditions}):
+def _value_steps(model: FittedClassifier) -> list[Step]:
+    """Return the steps that make each column which the patterns use a number, or tidy text."""
+    used_columns = {condition.column for condition in distinct_conditions(model.patterns_)}
+    texts = {}
+    values = {}
+    steps_of_dates = []
+    for column in sorted(used_columns):
         # With its table, so that SQLite does not take an unknown column for a string.
         cell = f"step.{_identifier(model.columns_[column])}"
-        text = f"TRIM(CAST({cell} AS TEXT))"
+        text = f"gainset_text_{column}"
+        trimmed = f"TRIM(CAST({cell} AS TEXT), {_string(_WHITE_SPACE)})"
+        texts[text] = f"COALESCE(REPLACE({trimmed}, {_string(_NO_BREAK_SPACE)}, ' '), '')"
+
+        name = _value_name(column)
         if not model.numeric_[column]:
-            formula = f"COALESCE({text}, '')"
-        elif column in dated_columns:
-            formula = _date_or_number(text)
+            values[name] = text
+        elif column in model.date_styles_:
+            steps_of_dates.append(date_steps(text, _readable_date_style(model, column), name))
         else:
-            formula = f"CASE WHEN {text} <> '' THEN NULLIF(CAST({cell} AS DOUBLE), 'NaN') END"
-        step[_value_name(column)] = formula
-    return step
+            blanks = ", ".join(map(_string, sorted({"", "nan", *MISSING})))
+            is_blank = f"LOWER({text}) IN ({blanks})"
+            values[name] = _case(is_blank, then="NULL", otherwise=f"CAST({cell} AS DOUBLE)")
+    # The dates' steps go side by side, as SQLite limits how deeply queries may nest.
+    side_by_side = [dict(ChainMap(*steps)) for steps in zip(*steps_of_dates, strict=True)]
+    return [texts, *side_by_side, values]
 
 
 def _value_name(column: int) -> str:
     return f"gainset_value_{column}"
 
 
-def _cuts_at_a_date(condition: Condition) -> bool:
-    return any(_EARLIEST_DATE <= cut < _PAST_LATEST_DATE for cut in (condition.low, condition.high))
-
-
-def _date_or_number(text: str) -> str:
-    """Return a formula that reads `2024-06-01 12:00` as 20240601.5, and other text as a number."""
-    day = _digits_as_number(f"REPLACE(SUBSTR({text}, 1, 10), '-', '')")
-    hour = _digits_as_number(f"SUBSTR({text}, 12, 2)")
-    minute = _digits_as_number(f"SUBSTR({text}, 15, 2)")
-    return _case(
-        f"{text} LIKE '____-__-__%'",
-        then=f"{day} + ({hour} + {minute} / 60) / 24",
-        otherwise=f"CAST(NULLIF({text}, '') AS DOUBLE)",
-    )
-
-
-def _digits_as_number(digits: str) -> str:
-    """The leading zero makes 0 of an empty text, which a date without a time gives."""
-    return f"CAST('0' || {digits} AS DOUBLE)"
+def _readable_date_style(model: FittedClassifier, column: int) -> DateStyle:
+    style = model.date_styles_[column]
+    if style is DateStyle.OTHER:
+        raise InputError(
+            f"A query cannot read dates as they are written in {model.columns_[column]!r}. Make "
+            "them dates, or write them like 2024-03-31, and fit again."
+        )
+    return style
 
 
 def _term_step(model: FittedClassifier) -> Step:
@@ -102,23 +108,28 @@ def _degree(model: FittedClassifier, condition: Condition) -> str:
     """Return a formula for how far a row meets the condition: 0, 1, or a share if it is unknown."""
     fallback = model.fallbacks_.get(condition.column)
     if fallback is None:
-        return _indicator(_holds(condition, known_levels=()))
+        return _indicator(_holds(model, condition, known_levels=()))
     return _case(
         _is_unknown(model, condition.column),
         then=_number(fallback.shares[condition]),
-        otherwise=_indicator(_holds(condition, known_levels=fallback.known)),
+        otherwise=_indicator(_holds(model, condition, known_levels=fallback.known)),
     )
 
 
-def _holds(condition: Condition, known_levels: Collection[str]) -> str:
+def _holds(model: FittedClassifier, condition: Condition, known_levels: Collection[str]) -> str:
     value = _value_name(condition.column)
     if condition.levels is not None:
         return f"{value} IN {_level_list(condition.levels, known_levels)}"
+
+    def cut(number: float) -> str:
+        is_date = condition.column in model.date_styles_
+        return _number(first_minute_from(number) if is_date else number)
+
     bounds = []
     if condition.has_low:
-        bounds.append(f"{value} >= {_number(condition.low)}")
+        bounds.append(f"{value} >= {cut(condition.low)}")
     if condition.has_high:
-        bounds.append(f"{value} < {_number(condition.high)}")
+        bounds.append(f"{value} < {cut(condition.high)}")
     return " AND ".join(bounds) if bounds else f"{value} IS NOT NULL"
 
 
@@ -146,15 +157,18 @@ def _level_list(levels: Iterable[str], known_levels: Collection[str]) -> str:
     """Return a list for IN, with the other ways in which a database may spell each level.
 
     So true is also 'TRUE' and '1', unless those are levels of their own; and 2 is also '2.0'.
+    An accent may be a character of its own, and a spreadsheet puts an apostrophe before '=x'.
     """
-    spellings = []
+    spellings: list[str] = []
     for level in levels:
-        spellings.append(level)
+        spellings += dict.fromkeys([level, unicodedata.normalize("NFD", level)])
+        if _LIKE_A_FORMULA.match(level):
+            spellings.append(f"'{level}")
         for spelling in _TRUTH_SPELLINGS.get(level, []):
             if spelling not in known_levels:
                 spellings.append(spelling)
         if PLAIN_INTEGER.fullmatch(level):
-            spellings.append(f"{level}.0")
+            spellings += [f"{level}.{'0' * zeros}" for zeros in range(1, _MOST_ZERO_DECIMALS + 1)]
     return f"({', '.join(_string(spelling) for spelling in spellings)})"
 
 

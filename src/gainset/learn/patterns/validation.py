@@ -78,7 +78,11 @@ def predictions(model: PatternClassifier, source: PathLike, options: TableOption
         )
     headers = [grid.find(name, "model") for name in model.columns_]
     is_numeric = dict(zip(headers, model.numeric_, strict=True))
-    frame = typed(grid, headers, is_numeric, options.decimal)
+    date_orders = {
+        headers[column]: options.date_order or style.order
+        for column, style in model.date_styles_.items()
+    }
+    frame = typed(grid, headers, is_numeric, options.decimal, date_orders)
     frame.columns = model.columns_
     features = features_like(model, frame)
     chances = model.predict_proba(frame)

@@ -46,8 +46,8 @@ _PERIOD_CODES = (
 
 # A spreadsheet's date that has lost its format counts days. This range is from 1954 to 2119.
 _SPREADSHEET_EPOCH = pl.datetime(1899, 12, 30)
-_FIRST_SPREADSHEET_DAY = 20_000
-_LAST_SPREADSHEET_DAY = 80_000
+FIRST_SPREADSHEET_DAY = 20_000
+LAST_SPREADSHEET_DAY = 80_000
 
 
 def times_of(column: pl.Series, grid: Grid, order: str | None) -> Times:
@@ -87,7 +87,7 @@ def _in_seconds(dates: pl.Series) -> Times:
 def _from_numbers(texts: pl.Series, coded: Coded) -> Times | None:
     """Each row's time, if the `texts` of `coded` are numbers that stand for days or periods."""
     header = coded.distinct.name
-    dates = _from_spreadsheet_days(texts) if _is_headed_as_dates(header) else None
+    dates = from_spreadsheet_days(texts) if _is_headed_as_dates(header) else None
     if dates is None:
         dates = _from_period_codes(texts)
     if dates is not None:
@@ -102,12 +102,12 @@ def _is_headed_as_dates(header: str) -> bool:
     return "date" in header.lower() or is_like(header, "time")
 
 
-def _from_spreadsheet_days(texts: pl.Series) -> pl.Series | None:
+def from_spreadsheet_days(texts: pl.Series) -> pl.Series | None:
     """The dates, if all texts are a spreadsheet's days: 45376.5 is noon on 25 March 2024."""
     days = texts.cast(pl.Float64, strict=False)
     if days.null_count() != texts.null_count():
         return None
-    if not days.is_between(_FIRST_SPREADSHEET_DAY, _LAST_SPREADSHEET_DAY).all():
+    if not days.is_between(FIRST_SPREADSHEET_DAY, LAST_SPREADSHEET_DAY).all():
         return None
     seconds = (pl.lit(days) * SECONDS_A_DAY).round().cast(pl.Int64)
     return pl.select(_SPREADSHEET_EPOCH + pl.duration(seconds=seconds)).to_series()

@@ -35,17 +35,27 @@ class Cursor(Protocol):
 def grid_of_frame(native: Any, as_features: bool = False) -> Grid | None:
     """A grid over any DataFrame that Narwhals knows, and None for any other object.
 
-    A named index becomes a column, and the headers are tidied. A model's features stay as they are.
+    A named index becomes a column, and the headers are tidied. A model's features keep their
+    headers, and their times are taken in UTC.
     """
     frame = _wrapped(native)
     if frame is None:
         return None
     headers = [str(name) for name in frame.columns]
     if as_features:
-        return _grid_over(frame, headers)
+        return _grid_over(_in_utc(frame), headers)
     if _has_named_index(frame):
         return grid_of_frame(native.reset_index())
     return _grid_over(_snapshot(frame), _tidied(headers))
+
+
+def _in_utc(frame: "_Frame") -> "_Frame":
+    zoned = [
+        name
+        for name, dtype in frame.schema.items()
+        if isinstance(dtype, nw.Datetime) and dtype.time_zone
+    ]
+    return frame.with_columns(frame[name].dt.convert_time_zone("UTC") for name in zoned)
 
 
 def _wrapped(native: Any) -> "_Frame | None":

@@ -82,7 +82,8 @@ def dense(count=3000):
 
 
 def same(one, other):
-    return list(one) == list(other) and (one.complete, one.tie_cut) == (True, other.tie_cut)
+    has_same_rows = one.to_polars().equals(other.to_polars())  # In which NaN equals NaN.
+    return has_same_rows and (one.complete, one.tie_cut) == (True, other.tie_cut)
 
 
 QUESTIONS = [

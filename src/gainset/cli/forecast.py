@@ -31,13 +31,16 @@ def clusters() -> Command:
         call.write_beside("assignments", lambda: result.assignments)
         return result
 
-    sample = Keyword("Merge exactly up to this many transactions.", "N", parse=int)
+    sample = Keyword("In the published merging, merge exactly up to this many.", "N", parse=int)
     seed = Keyword("Chooses the halves that test steadiness.", "N", parse=int)
     parameters = [
         option("exclude", Keyword("Leave out this item; or several.", "ITEM", repeats=True)),
         option("keep_fees", Keyword("Keep postage, taxes and other charges.")),
-        option("min_affinity", Keyword("Merge clusters that are this alike, 0 to 1.", "A")),
-        option("min_cluster_share", Keyword("Keep those worth this share of the largest.", "S")),
+        option("min_affinity", Keyword("As published: merge clusters this alike, 0 to 1.", "A")),
+        option(
+            "min_cluster_share",
+            Keyword("As published: keep those worth this share of the largest.", "S"),
+        ),
         option("horizon", Keyword(f"{_HORIZON} Adds a forecast.", "LENGTH")),
         option("sample", sample, default=2000),
         option("seed", seed, default=0),

@@ -81,6 +81,14 @@ CATEGORIES = {
 }
 CATEGORIES[BEST_SELLER] = "Knives"
 CATEGORIES[POSTAGE] = "Postage"
+SUPPLIES = {
+    "Espresso beans",
+    "Loose green tea",
+    "Baking paper",
+    "Durum flour",
+    "Olive oil",
+    "Mulling spices",
+}
 
 
 def choose_errand(rng: random.Random, year_share: float, country: str) -> str:
@@ -131,6 +139,7 @@ def order_lines(rng: random.Random) -> Iterator[dict[str, object]]:
                 "SKU": CODES[product],
                 "Product": product.name,
                 "Category": CATEGORIES[product],
+                "Kind": "Supply" if product.name in SUPPLIES else "Equipment",
                 "Quantity": quantity,
                 "Price": f"{product.price:.2f}",
                 "Earnings": f"{earnings:.2f}",

@@ -17,6 +17,7 @@ from .questions.high_utility import high_utility as high_utility
 from .questions.info import info as info
 from .questions.low_cost import low_cost as low_cost
 from .questions.measures import measures as measures
+from .questions.offers import offers as offers
 from .questions.partners import partners as partners
 from .questions.pattern_index import PatternIndex as PatternIndex
 from .questions.reshape_adaptive import reshape_adaptive as reshape_adaptive
@@ -26,6 +27,7 @@ from .questions.score import score as score
 from .questions.top_k import top_k as top_k
 from .reading.reader import read as read
 from .reading.scanning import scan as scan
+from .recommending.recommender import Recommender as Recommender
 from .results import Itemsets as Itemsets
 from .results import Result as Result
 from .writing.conversion import convert as convert

@@ -98,6 +98,7 @@ def write_sales(folder, lines):
         sales_value="value",
         transaction_timestamp=times_in(2017),
     )
+    lines.select("Order", "Date", "Product").write_csv(folder.parent / "baskets" / "bakery.csv")
     grocery.write_parquet(folder / "grocery_lines.parquet")
     product = pl.col("product_id")
     products = grocery.select(product.unique()).with_columns(
@@ -164,7 +165,20 @@ def frequent_in_frame(frame, min_support, use_colnames):
     return gainset.frequent(frame, min_support).to_pandas()
 
 
+class ItemToItem:
+    def __init__(self, K):
+        pass
+
+    def fit(self, orders, show_progress):
+        pass
+
+    def recommend(self, users, carts, N):
+        pass
+
+
 PYTHON_PEERS = {
+    "implicit": SimpleNamespace(),
+    "implicit.nearest_neighbours": SimpleNamespace(CosineRecommender=ItemToItem),
     "fim": SimpleNamespace(fpgrowth=lambda *_, **__: [()], arules=lambda *_, **__: [()]),
     "rusket": SimpleNamespace(mine=frequent_in_frame, from_transactions=lambda frame, *_: frame),
     "fastapriori": SimpleNamespace(find_associations=lambda *_, **__: None),

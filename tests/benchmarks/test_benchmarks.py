@@ -28,6 +28,7 @@ SMALL_CONSTANTS = {
     "frequent": {"SUPPORTS": {"chess": 3}, "RULE_SUPPORTS": {"baskets/groceries.csv": 3}},
     "large_data": {"LINES": 4000, "FILES": 2, "COPIES": (1, 2), "TARGET_RANK": 3, "ITEMS": 600},
     "other_checkout": {"FEWEST_RUNS": 1, "SECONDS_A_CASE": 0},
+    "recommend": {"CARTS": 50},
     "sweep": {"COPIES": (1,), "QUESTIONS": {"k=5": {"k": 5}}},
     "threshold": {"LARGE_ANSWERS": [("chess", 20)]},
 }

@@ -27,9 +27,13 @@ CUT_SHORT = 3  # The exit status of a result that a limit left incomplete.
 STANDARD_OUTPUT = "-"
 
 # The arguments, of any command, that name files.
-_INPUTS = ("file", "names", "profits", "settings", "score_on", "model")
-_OUTPUTS = ("output", "save", "codes", "assignments", "save_settings")
-_SIDE_TABLES = ("codes", "assignments")  # Those of the outputs that are further results.
+_INPUTS = ("file", "names", "profits", "settings", "score_on", "model", "carts")
+_OUTPUTS = ("output", "save", "codes", "assignments", "audience", "save_settings")
+_SIDE_TABLES = (
+    "codes",
+    "assignments",
+    "audience",
+)  # Those of the outputs that are further results.
 
 
 class Call(dict[str, Any]):

@@ -19,6 +19,7 @@ from gainset.cli import (
     index,
     itemsets,
     low_cost,
+    offers,
     patterns,
     spmf,
 )
@@ -39,6 +40,8 @@ SECTIONS = {
     "Look at a file": {"info": data.info, "explore": explore.explore, "convert": data.convert},
     "What to offer": {
         "bundles": itemsets.bundles,
+        "offers": offers.offers,
+        "recommend": offers.recommend,
         "partners": itemsets.partners,
         "explain": itemsets.explain,
         "compare": itemsets.compare,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -20,7 +20,7 @@ from gainset.mining.measures.holdout import Later, split_off
 from gainset.mining.measures.losses import total_loss
 from gainset.model.amounts import MAX_TOTAL, Amounts, exact, spell
 from gainset.model.arrays import Counts, ItemIds, Units
-from gainset.model.catalog import Catalog
+from gainset.model.catalog import Catalog, Kinds
 from gainset.model.columns import Column
 from gainset.model.errors import InputError
 from gainset.model.extras import require
@@ -31,6 +31,7 @@ from gainset.model.progress import Budget
 from gainset.model.query import Query, as_labels, is_percentage
 from gainset.model.tables import Cells, Overall
 from gainset.model.transactions import Origin, Totals, Transactions
+from gainset.reading.kept import kinds_in
 from gainset.reading.reader import Source, as_transactions
 from gainset.reading.scanning import scan
 from gainset.results import Itemsets
@@ -53,6 +54,9 @@ class Dataset:
     # Pairs of items, a column each, that have passed the test of chance in data of which this is
     # a part. They need not pass it here again.
     known_pairs: ItemIds | None = None
+    # The data before a holdout was split off. Only that has the columns which give kinds.
+    as_read: Transactions | None = None
+    _kinds_by_column: dict[str, Kinds] = field(default_factory=dict)
 
     @classmethod
     def of(cls, data: Transactions, rows: Store | None = None) -> "Dataset":
@@ -111,6 +115,17 @@ class Dataset:
                 ".",
             )
         return constraints
+
+    def kinds(self, query: Query) -> Kinds:
+        """Return the kinds of which the query allows an itemset only one item each."""
+        if query.across is None:
+            return Kinds()
+        column = str(query.across)
+        if column not in self._kinds_by_column:
+            data = self.data if self.as_read is None else self.as_read
+            assert data is not None  # `opened` reads the data here for such a query.
+            self._kinds_by_column[column] = kinds_in(data, column)
+        return self._kinds_by_column[column]
 
     def totals_for(self, query: Query) -> Totals:
         """Return the totals that the query's shares refer to. For losses, that is all losses."""
@@ -187,10 +202,13 @@ def opened(
     if isinstance(source, Dataset):
         yield source
     elif query is not None and query.holdout is not None:
-        earlier, later = split_off(as_transactions(source), query.holdout)
+        data = as_transactions(source)
+        earlier, later = split_off(data, query.holdout)
         with opened(earlier, client=client) as dataset:
-            yield replace(dataset, later=later)
+            yield replace(dataset, later=later, as_read=data)
     elif client is not None:
+        if query is not None and query.across is not None:
+            source = as_transactions(source)  # Workers keep no further columns.
         with _on_cluster(source, client) as dataset:
             yield dataset
     elif whole or query is None or query.needs_all_transactions:
@@ -240,6 +258,8 @@ def conditions_of(query: Query, catalog: Catalog, totals: Totals) -> str:
     """Word the query's conditions for the end of a title, as ", with jam, worth at least 20"."""
     constraints = Constraints.of(query, catalog, totals.transactions)
     phrases = constraints.phrases(catalog)
+    if query.across is not None:
+        phrases.append(f"each item of a different {query.across}")
     if query.min_utility is not None:
         phrases.append(_utility_phrase(query, totals))
 

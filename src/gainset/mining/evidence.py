@@ -55,7 +55,7 @@ def with_evidence(
         cells[ALL_CONFIDENCE] = all_confidences(itemsets, result[SUPPORT], dataset.item_supports)
     if query.losses:
         cells |= payback_cells(rows, dataset.catalog, itemsets, dataset.amounts(result.units))
-    result = result.with_cells(cells)
+    result = result.with_cells(cells).with_remarks(*dataset.kinds(query).remarks)
 
     if dataset.later is None:
         return result

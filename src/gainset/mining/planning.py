@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
@@ -24,8 +25,9 @@ from gainset.mining.measures.customers import are_broad
 from gainset.mining.measures.losses import negated, total_loss
 from gainset.model.amounts import MAX_TOTAL
 from gainset.model.arrays import ItemIds
-from gainset.model.catalog import Catalog
+from gainset.model.catalog import NO_ITEM, Catalog, Kinds
 from gainset.model.errors import InputError
+from gainset.model.messages import Option
 from gainset.model.progress import Budget
 from gainset.model.query import Query
 from gainset.model.ragged import Ragged
@@ -132,7 +134,8 @@ def _compatibility(
 ) -> Compatibility:
     """Return which items may share an itemset, and the support that each item requires of it.
 
-    No item may meet its ancestor, and under a least attraction only attracted pairs may meet.
+    No item may meet its ancestor, or one of its kind. Under a least attraction only attracted
+    pairs may meet.
     """
     catalog = dataset.catalog
     _refuse_related_targets(catalog, constraints.target)
@@ -144,11 +147,14 @@ def _compatibility(
         pairs = attracted_pairs(dataset, query, constraints, budget)
         allowed = Ragged.of_pairs(_unrelated_pairs(pairs, catalog), len(catalog))
         compatibility = Compatibility.of(allowed, only_these=True)
-    elif catalog.kin is not None or min_all_confidence:
+    elif catalog.kin is not None or min_all_confidence or query.across is not None:
         compatibility = Compatibility.of(catalog.relatives(), only_these=False)
     else:
         return Compatibility()
 
+    kinds = dataset.kinds(query)
+    _refuse_targets_of_one_kind(catalog, constraints.target, kinds)
+    compatibility = compatibility._replace(kinds=kinds.numbers)
     if not min_all_confidence:
         return compatibility
     needs = needed_supports(dataset.item_supports, min_all_confidence)
@@ -182,6 +188,19 @@ def _refuse_related_targets(catalog: Catalog, target: ItemIds) -> None:
         raise InputError(
             f"{first!r} and {last!r} hold one another, so no itemset has both. Choose one."
         )
+
+
+def _refuse_targets_of_one_kind(catalog: Catalog, target: ItemIds, kinds: Kinds) -> None:
+    if not len(kinds.numbers):
+        return
+    for first, second in combinations(target, 2):
+        if kinds.numbers[first] == kinds.numbers[second] != NO_ITEM:
+            raise InputError(
+                f"{catalog.shown[first]!r} and {catalog.shown[second]!r} have one {kinds.header}, "
+                "so no itemset has both. Choose one, or leave out ",
+                Option("across"),
+                ".",
+            )
 
 
 def _unrelated_pairs(pairs: ItemIds, catalog: Catalog) -> ItemIds:

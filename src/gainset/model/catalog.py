@@ -11,7 +11,7 @@ import numpy as np
 from gainset.model.arrays import Counts, ItemIds, Labels, Mask, Objects, Positions, objects
 from gainset.model.errors import InputError, suggestion
 from gainset.model.keywords import Label
-from gainset.model.messages import Message, Question, Text
+from gainset.model.messages import Message, Question, Text, counted
 from gainset.model.ragged import Ragged
 
 # It fits in 64 bits, and is spelt the same once it is a number. So 7 is one, and 007 is not.
@@ -177,6 +177,20 @@ def _left_out_item(label: str, option: Text) -> InputError:
     return InputError(
         option, f": {label!r} is on none of the lines that were chosen. Choose more lines."
     )
+
+
+class Kinds(NamedTuple):
+    """What a column says of each item, such as its category. By default there is no such column."""
+
+    header: str = ""
+    numbers: ItemIds = np.empty(0, np.int32)  # By item. `NO_ITEM` for one that has no kind.
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        free = int(np.count_nonzero(self.numbers == NO_ITEM))
+        if not free:
+            return ()
+        return (f"With no one {self.header}, and so free to meet any: {counted(free, 'item')}.",)
 
 
 class ItemLists(NamedTuple):

@@ -85,6 +85,11 @@ UTILITY = Column(
 )
 SUPPORT = Column("support", Format.COUNT, "How many transactions hold them all.", spmf_tag="SUP")
 TRANSACTION = Column("transaction", Format.ID, "The order, invoice or basket.")
+CUSTOMER = Column("customer", Format.ID, "Who bought it.")
 TIME = Column("time", Format.TIME, "When it took place.")
 PERIOD = Column("time", Format.TIME, "When the period starts.")
 PERIOD_UTILITY = Column("utility", Format.NUMBER, "What was made in the period.")
+ADD_ON = Column(
+    "add_on", Format.ID, "The code of the item that is discounted.", plainly="Add-on code"
+)
+ADD_ON_NAME = Column("add_on_name", Format.TEXT, "The item that is discounted.", plainly="Add-on")

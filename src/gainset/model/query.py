@@ -13,7 +13,7 @@ WHICH = "Which itemsets"
 RESOURCES = "Resources"
 
 _PLAIN_LISTS = ("top", "mine", "frequent")  # The commands that rank itemsets, with no defaults.
-_LISTS_TO_OFFER = ("bundles", "partners", "rules", "forecast")
+_LISTS_TO_OFFER = ("bundles", "partners", "offers", "rules", "forecast")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,12 @@ class Query:
     )
     exclude: Items = declared(
         "An item that no result holds; or several.", metavar="ITEM", group=WHICH, repeats=True
+    )
+    across: str | None = declared(
+        "At most one item of each kind, by this column of the lines or of the table of names.",
+        metavar="COLUMN",
+        group=WHICH,
+        only_for=(*_PLAIN_LISTS, "bundles", "partners", "offers", "rules"),
     )
     min_length: int | None = declared(
         "The fewest items, targets included.",
@@ -53,21 +59,21 @@ class Query:
         "The least utility, as an amount (250) or a share of all positive utility (0.5%).",
         metavar="X",
         group=WHICH,
-        only_for=("top", "mine", "bundles", "rules", "index", "query"),
+        only_for=("top", "mine", "bundles", "offers", "rules", "index", "query"),
     )
     min_attraction: Number | None = declared(
         "Only items that are bought together so many times as often as by chance, and surely so. "
         "0 makes no such test.",
         metavar="X",
         group=WHICH,
-        only_for=(*_PLAIN_LISTS, "bundles", "rules", "forecast", "partners", "compare"),
+        only_for=(*_PLAIN_LISTS, "bundles", "offers", "rules", "forecast", "partners", "compare"),
     )
     min_customers: int | None = declared(
         "The fewest known customers who bought the items together.",
         metavar="N",
         group=WHICH,
         parse=int,
-        only_for=(*_PLAIN_LISTS, "bundles", "rules", "forecast"),
+        only_for=(*_PLAIN_LISTS, "bundles", "offers", "rules", "forecast"),
     )
     keep_fees: bool = declared(
         "Keep postage, taxes and other charges.",
@@ -177,6 +183,7 @@ class Query:
             or self.min_bond is not None
             or self.min_all_confidence is not None
             or self.holdout is not None
+            or self.across is not None
         )
 
 

@@ -40,6 +40,13 @@ class Row:
     item: Label
     partner: Label
     rank: int
+    add_on: Label
+    without: int
+    attach_rate: float
+    given_away: float
+    break_even: float
+    score: float
+    reason: str
     lift: float
     bond: float
     all_confidence: float

@@ -62,7 +62,7 @@ class Table:
     history: "Table | None" = None  # Utility by period.
     figure: Figure | None = None
     noun: str = "rows"  # What a file calls the rows.
-    audience: Audience = PYTHON  # Whom the summary and the notes are worded for.
+    readers: Audience = PYTHON  # Whom the summary and the notes are worded for.
 
     def __post_init__(self) -> None:
         # The further tables come from the same files, and so may not replace them either.
@@ -78,7 +78,7 @@ class Table:
     @property
     def summary(self) -> tuple[str, ...]:
         """What was read, and what was left out."""
-        return tuple(self.audience.word(line) for line in self.origin.summary)
+        return tuple(self.readers.word(line) for line in self.origin.summary)
 
     @property
     def basis(self) -> str:
@@ -93,7 +93,7 @@ class Table:
     def notes(self) -> tuple[str, ...]:
         """What a reader should know, as sentences: warnings, totals and hints."""
         notes = [*self.remarks, *self.overall.remarks, *self._hints]
-        return tuple(self.audience.word(note) for note in notes)
+        return tuple(self.readers.word(note) for note in notes)
 
     @cached_property
     def _hints(self) -> list[Text]:
@@ -209,7 +209,7 @@ class Table:
         return replace(self, remarks=self.remarks + remarks)
 
     def worded_for(self, audience: Audience) -> Self:
-        return replace(self, audience=audience)
+        return replace(self, readers=audience)
 
 
 def cells_of(table: Table, column: Column) -> Cells:

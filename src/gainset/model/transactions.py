@@ -12,7 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainset.model.amounts import Amounts
-from gainset.model.arrays import Counts, Labels, Mask, Positions, Times, Units, sums_by
+from gainset.model.arrays import (
+    Counts,
+    Labels,
+    Mask,
+    Objects,
+    Positions,
+    Times,
+    Units,
+    objects,
+    sums_by,
+)
 from gainset.model.catalog import Catalog, ItemLists
 from gainset.model.errors import InputError
 from gainset.model.keywords import Label
@@ -245,6 +255,13 @@ class Transactions:
         if self.ids is None:
             return rows + 1
         return self.ids[rows]
+
+    def buyers(self) -> Objects:
+        """Each transaction's customer, or None where that is not known."""
+        if self.customers is None:
+            return np.full(len(self), None)
+        with_none_last = objects([*self.customers.labels.tolist(), None])  # Where -1 points.
+        return with_none_last[self.customers.numbers]
 
     @cached_property
     def positive_total(self) -> int:

@@ -26,6 +26,7 @@ def bundles(
     *,
     target: Items = None,
     exclude: Items = None,
+    across: str | None = None,
     min_length: int | None = None,
     max_length: int | None = None,
     min_support: Number | None = None,

@@ -12,7 +12,16 @@ from gainset.mining.measures.history import history_of
 from gainset.mining.measures.losses import REST_UTILITY, payback_cells
 from gainset.model.arrays import ItemIds, Positions, Units
 from gainset.model.catalog import ItemLists
-from gainset.model.columns import ITEMS, SUPPORT, TIME, TRANSACTION, UTILITY, Column, Format
+from gainset.model.columns import (
+    CUSTOMER,
+    ITEMS,
+    SUPPORT,
+    TIME,
+    TRANSACTION,
+    UTILITY,
+    Column,
+    Format,
+)
 from gainset.model.errors import InputError
 from gainset.model.figures import Bars, Parts
 from gainset.model.keywords import Items
@@ -106,6 +115,8 @@ def _transaction_table(data: Transactions, rows: Positions, utilities: Units) ->
     cells: dict[Column, Cells] = {TRANSACTION: data.id_of(rows)}
     if data.times is not None:
         cells[TIME] = data.times[rows]
+    if data.customers is not None:
+        cells[CUSTOMER] = data.buyers()[rows]
     cells[_UTILITY_IN_BASKET] = data.amounts(utilities)
     cells[_REST_OF_BASKET] = data.amounts(data.row_totals()[rows] - utilities)
     cells[_BASKET_SIZE] = data.items.lengths[rows]

@@ -26,6 +26,7 @@ def frequent(
     k: int | None = None,
     target: Items = None,
     exclude: Items = None,
+    across: str | None = None,
     min_length: int | None = None,
     max_length: int | None = None,
     min_attraction: Number | None = None,

@@ -16,6 +16,7 @@ from gainset.mining.measures.attraction import (
 )
 from gainset.mining.unoffered import without_unoffered
 from gainset.model.arrays import ItemIds, Records
+from gainset.model.catalog import Kinds
 from gainset.model.columns import SUPPORT, UTILITY, Column, Format
 from gainset.model.errors import check_choice, whole_number
 from gainset.model.figures import Bars
@@ -62,6 +63,7 @@ def partners(
     by: str = "orders",
     target: Items = None,
     exclude: Items = None,
+    across: str | None = None,
     min_support: Number | None = None,
     min_attraction: Number | None = None,
     keep_fees: bool = False,
@@ -88,7 +90,7 @@ def partners(
     query = Query.of(locals())
     k = whole_number(k, Option("k"))
     check_choice(by, "by", ["orders", "value"])
-    with opened(data, client=client) as dataset:
+    with opened(data, query, client) as dataset:
         budget = budget_of(query, "Pairing")
         dataset.require_utilities()
         query, remarks = without_unoffered(dataset, query)
@@ -99,12 +101,17 @@ def partners(
         items = constraints.target
         if not len(items):
             items = np.flatnonzero(test.is_eligible).astype(np.int32)
-        pairs = _best_pairs(dataset, items, test, k=k, by_value=by == "value", budget=budget)
+        kinds = dataset.kinds(query)
+        remarks += kinds.remarks
+        pairs = _best_pairs(dataset, items, test, kinds, k=k, by_value=by == "value", budget=budget)
 
     if not pairs.complete:
         remarks += ("Incomplete: the time limit left some items out.",)
+    title = f"Up to {counted(k, 'partner')} for each item, by {by} beyond chance"
+    if across is not None:
+        title += f", each of another {across} than it"
     return Result(
-        f"Up to {counted(k, 'partner')} for each item, by {by} beyond chance",
+        title,
         _cells(dataset, pairs),
         complete=pairs.complete,
         remarks=remarks,
@@ -135,12 +142,21 @@ def _pair_test(dataset: Dataset, query: Query, constraints: Constraints) -> Pair
 
 
 def _best_pairs(
-    dataset: Dataset, items: ItemIds, test: PairTest, *, k: int, by_value: bool, budget: Budget
+    dataset: Dataset,
+    items: ItemIds,
+    test: PairTest,
+    kinds: Kinds,
+    *,
+    k: int,
+    by_value: bool,
+    budget: Budget,
 ) -> _Pairs:
     """Find the k best partners of each item, a run of items at a time, until the time is up."""
     k = min(k, len(dataset.catalog))
     relatives = dataset.catalog.relatives()
-    runs = dataset.rows.by_item(best_partners, items, budget, test, k, by_value, relatives)
+    runs = dataset.rows.by_item(
+        best_partners, items, budget, test, k, by_value, relatives, kinds.numbers
+    )
 
     item_runs = [NO_ITEMS]
     partner_runs = [np.empty(0, PARTNER)]

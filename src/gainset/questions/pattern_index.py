@@ -29,10 +29,12 @@ from gainset.model.tables import Overall
 from gainset.model.transactions import Origin, Totals
 from gainset.reading.reader import Source, as_transactions
 from gainset.results import Itemsets
-from gainset.writing.index_file import damaged, load_index, save_index
+from gainset.writing.array_file import ArrayFile
 
 if TYPE_CHECKING:
     from distributed import Client
+
+_FILE = ArrayFile("pattern index", version=1, made_by=Question("index", "PatternIndex.build"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -216,12 +218,12 @@ class PatternIndex:
             "scope": asdict(self.coverage),
         }
         arrays = {"item_of": self.item_of, **self.trie._asdict()}
-        save_index(path, header, arrays)
+        _FILE.save(path, header, arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "PatternIndex":
         """Open the index at this `path`, from any release."""
-        header, arrays = load_index(path)
+        header, arrays = _FILE.load(path)
         try:
             item_of = arrays.pop("item_of")
             index = cls(
@@ -237,7 +239,7 @@ class PatternIndex:
         except (KeyError, TypeError, ValueError, IndexError):
             is_usable = False
         if not is_usable:
-            raise damaged(path)
+            raise _FILE.damaged(path)
         return index
 
 

@@ -44,6 +44,7 @@ def rules(
     non_redundant: bool = False,
     target: Items = None,
     exclude: Items = None,
+    across: str | None = None,
     min_length: int | None = None,
     max_length: int | None = None,
     min_support: Number | None = None,

@@ -24,6 +24,7 @@ def top_k(
     *,
     target: Items = None,
     exclude: Items = None,
+    across: str | None = None,
     min_length: int | None = None,
     max_length: int | None = None,
     min_support: Number | None = None,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gainset.model.arrays import Mask
+from gainset.model.catalog import Kinds
 from gainset.model.errors import InputError
 from gainset.model.messages import Option, Question, counted
 from gainset.model.transactions import Transactions
@@ -144,6 +145,21 @@ def members_of(data: Transactions, conditions: Sequence[str], option: str) -> Ma
     orders = set(orders_meeting(reading.lines, reading.spec, reading.products, conditions, option))
     ids = data.id_of(np.arange(len(data))).tolist()
     return np.array([order in orders for order in ids], bool)
+
+
+def kinds_in(data: Transactions, column: str) -> Kinds:
+    """Each item's kind, from a column of the lines or of the table of names."""
+    from gainset.reading.finishing.levels import kinds_of, level_of
+
+    reading = Reading.of(data)
+    if reading.lines is None and reading.products is None:
+        raise has_no_columns(data, "across")
+    products = data.catalog
+    if reading.spec.level:
+        products = replace(reading, spec=replace(reading.spec, level=())).transactions().catalog
+    levels = [level_of(c, products, reading.lines, reading.products) for c in reading.spec.level]
+    of_kinds = level_of(column, products, reading.lines, reading.products, option="across")
+    return kinds_of(of_kinds, levels, products)
 
 
 def conditions_together(

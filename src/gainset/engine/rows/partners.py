@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainset.engine.rows.kinds import are_of_one_kind
 from gainset.engine.rows.pairs import FAILS, PairTest, Repeats, judge
 from gainset.engine.rows.postings import Part, Postings, entries_beside
 from gainset.engine.runtime.jit import kernel, step, unsigned
@@ -26,9 +27,15 @@ class _Scratch(NamedTuple):
 
 
 def best_partners(
-    part: Part, leaders: ItemIds, test: PairTest, k: int, by_value: bool, kin: Ragged
+    part: Part,
+    leaders: ItemIds,
+    test: PairTest,
+    k: int,
+    by_value: bool,
+    kin: Ragged,
+    kinds: ItemIds,
 ) -> tuple[ItemIds, Records]:
-    """Find up to k partners for each leader, among the items that are not its `kin`.
+    """Find up to k partners for each leader, that are neither its `kin` nor of its kind.
 
     Returns the leader of each partner, and the partners as `PARTNER`, each leader's best first.
     """
@@ -49,6 +56,7 @@ def best_partners(
         test=test,
         by_value=by_value,
         kin=kin,
+        kinds=kinds,
         scratch=scratch,
         best=best,
         partner_counts=partner_counts,
@@ -67,6 +75,7 @@ def _rank_partners(
     test: PairTest,
     by_value: bool,
     kin: Ragged,
+    kinds: ItemIds,
     scratch: _Scratch,
     best: Ragged,
     partner_counts: Counts,
@@ -92,6 +101,8 @@ def _rank_partners(
             most_merit = utility if by_value else support
             if support < test.min_support or most_merit <= 0 or not test.is_eligible[item]:
                 continue
+            if are_of_one_kind(kinds, leader, item):
+                continue
             is_full = partner_counts[place] == len(kept)
             if is_full and most_merit < kept[-1].merit:
                 continue
@@ -99,7 +110,7 @@ def _rank_partners(
             if log_chance == FAILS:
                 continue
             merit = most_merit * (1 - expected / support)
-            rank = _make_room(kept, partner_counts[place], item, merit)
+            rank = make_room(kept, partner_counts[place], item, merit)
             if rank < len(kept):
                 kept[rank].item = item
                 kept[rank].support = support
@@ -129,7 +140,7 @@ def _add_up_pairs(
 
 
 @step
-def _make_room(kept: Records, count: int, item: int, merit: float) -> int:
+def make_room(kept: Records, count: int, item: int, merit: float) -> int:
     """Move down those of lower merit, or of the same and a later item. Returns the free rank."""
     rank = count
     while rank > 0:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainset.engine.rows.kinds import NO_KINDS, are_of_one_kind
 from gainset.engine.rows.scoring import first_at_least
 from gainset.engine.runtime.jit import step
 from gainset.engine.search.scratch import DROPPED, Bins
@@ -18,6 +19,7 @@ class Compatibility(NamedTuple):
     pairs: Ragged = Ragged.of([])  # For each item, the ascending items that it is paired with.
     only_these: bool = False  # True if only those pairs may meet, and False if only they may not.
     needs: Counts = np.empty(0, np.int64)  # By item: the least support of an itemset that holds it.
+    kinds: ItemIds = NO_KINDS  # By item. Two of one kind may not meet.
 
     @classmethod
     def of(cls, pairs: Ragged, only_these: bool) -> "Compatibility":
@@ -40,11 +42,15 @@ class Compatibility(NamedTuple):
         for target_item in target:
             is_paired = np.isin(items, self.pairs.at(target_item))
             items = items[is_paired == self.only_these]
+            if len(self.kinds) and self.kinds[target_item] >= 0:
+                items = items[self.kinds[items] != self.kinds[target_item]]
         return items
 
 
 @step
 def _may_meet(compatibility: Compatibility, item: int, other_item: int) -> bool:
+    if are_of_one_kind(compatibility.kinds, item, other_item):
+        return False
     partners = compatibility.pairs.flat
     start = compatibility.pairs.starts[item]
     stop = compatibility.pairs.starts[item + 1]

@@ -12,7 +12,7 @@ import polars as pl
 from gainset.engine.rows.numbering import merge_repeats
 from gainset.model.amounts import money, refuse_total
 from gainset.model.arrays import ItemIds, Objects, objects
-from gainset.model.catalog import NO_ITEM, Catalog
+from gainset.model.catalog import NO_ITEM, Catalog, Kinds
 from gainset.model.errors import InputError
 from gainset.model.messages import Option, counted
 from gainset.model.ragged import Ragged
@@ -50,25 +50,29 @@ class _Categories(NamedTuple):
 
 
 def level_of(
-    column: str, catalog: Catalog, lines: OrderLines | None, products: Grid | None
+    column: str,
+    catalog: Catalog,
+    lines: OrderLines | None,
+    products: Grid | None,
+    option: str = "level",
 ) -> Level:
     """The level in this column of the lines, or else in that of the table of products."""
     if lines is not None and lines.others.item_column is not None:
         is_in_lines = lines.others.grid.has(column)
         if is_in_lines or products is None:
-            return _level_in_lines(column, catalog, lines)
+            return _level_in_lines(column, catalog, lines, option)
     if products is None:
         raise InputError(
-            Option("level"),
+            Option(option),
             f": there is no column {column!r}. Give a table of products with ",
             Option("names"),
             ".",
         )
-    return _level_in_table(column, catalog, products)
+    return _level_in_table(column, catalog, products, option)
 
 
-def _level_in_lines(column: str, catalog: Catalog, lines: OrderLines) -> Level:
-    header = lines.others.grid.find(column, "level")
+def _level_in_lines(column: str, catalog: Catalog, lines: OrderLines, option: str) -> Level:
+    header = lines.others.grid.find(column, option)
     if header == lines.others.item_column:
         return Level(header)
     sound = np.flatnonzero(lines.sound)
@@ -77,9 +81,9 @@ def _level_in_lines(column: str, catalog: Catalog, lines: OrderLines) -> Level:
     return _level_of_rows(header, products, categories, catalog, source=lines.source)
 
 
-def _level_in_table(column: str, catalog: Catalog, table: Grid) -> Level:
+def _level_in_table(column: str, catalog: Catalog, table: Grid, option: str) -> Level:
     key = key_of_products(table.headers)
-    header = table.find(column, "level")
+    header = table.find(column, option)
     if header == key:
         return Level(header)
     products = labels_of(table.column(key), table)
@@ -123,12 +127,9 @@ def at_levels(data: Transactions, levels: Sequence[Level]) -> Transactions:
     {tea: 4, coffee: 6} becomes {Drinks: 10}; with the products' own level too, all three are items.
     """
     levels = _coarsest_first(levels, data.catalog)
-    if len(levels) > 1:
-        categories = _of_several_levels(levels, data.catalog)
-    elif levels[0].is_of_products:
+    if len(levels) == 1 and levels[0].is_of_products:
         return data
-    else:
-        categories = _of_one_level(levels[0], data.catalog)
+    categories = _categories_of(levels, data.catalog)
     notes = _notes_on_levels(levels, categories, data)
     refuse_total(float(np.abs(data.values).sum()) * len(levels))
     regrouped = _regrouped(data, categories).with_remarks(*notes)
@@ -136,6 +137,30 @@ def at_levels(data: Transactions, levels: Sequence[Level]) -> Transactions:
     # A basket that was empty before stays. One in which no product has a category goes.
     stays = (regrouped.items.lengths > 0) | (data.items.lengths == 0)
     return regrouped if stays.all() else regrouped.take(np.flatnonzero(stays))
+
+
+def kinds_of(of_kinds: Level, levels: Sequence[Level], products: Catalog) -> Kinds:
+    """The kind of each item at these levels. A category has one if all its products share it."""
+    (kind_of_product,) = _of_one_level(of_kinds, products).of_products
+    if (kind_of_product == NO_ITEM).all():
+        raise InputError(Option("across"), f": no item has a {of_kinds.header}. Choose another.")
+    if not levels:
+        return Kinds(of_kinds.header, kind_of_product)
+    categories = _categories_of(_coarsest_first(levels, products), products)
+    lowest = np.full(len(categories.catalog), np.iinfo(np.int32).max, np.int32)
+    highest = np.full(len(categories.catalog), NO_ITEM, np.int32)
+    for item_of_product in categories.of_products:
+        counts = (item_of_product != NO_ITEM) & (kind_of_product != NO_ITEM)
+        np.minimum.at(lowest, item_of_product[counts], kind_of_product[counts])
+        np.maximum.at(highest, item_of_product[counts], kind_of_product[counts])
+    highest[lowest != highest] = NO_ITEM
+    return Kinds(of_kinds.header, highest)
+
+
+def _categories_of(levels: Sequence[Level], products: Catalog) -> _Categories:
+    if len(levels) > 1:
+        return _of_several_levels(levels, products)
+    return _of_one_level(levels[0], products)
 
 
 def _coarsest_first(levels: Sequence[Level], products: Catalog) -> list[Level]:

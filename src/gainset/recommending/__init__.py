@@ -1,0 +1,1 @@
+"""What to suggest with a cart. Only `fitting` needs the data or a kernel."""

@@ -142,12 +142,18 @@ def assert_accessible(page):
         ] == []
 
 
+BOXES_THAT_SCROLL = """place => [...document.querySelectorAll(`${place} *`)]
+    .filter(box => box.querySelector("table") && getComputedStyle(box).overflow !== "visible")
+    .map(box => box.outerHTML.slice(0, 80))"""
+
+
 def assert_names_fit(page, place):
-    """The page does not scroll sideways, and the first name has room and is in view."""
+    """The page does not scroll sideways, no table is in a box that does, and a name has room."""
     width, name = (
         page.viewport_size["width"],
         page.locator(f"{place} td.name:visible").first.bounding_box(),
     )
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate(BOXES_THAT_SCROLL, place) == []
     assert name["width"] > 200
     assert 0 <= name["x"] < name["x"] + name["width"] <= width

@@ -20,6 +20,7 @@ from .questions.measures import measures as measures
 from .questions.offers import offers as offers
 from .questions.partners import partners as partners
 from .questions.pattern_index import PatternIndex as PatternIndex
+from .questions.report import report as report
 from .questions.reshape_adaptive import reshape_adaptive as reshape_adaptive
 from .questions.reshape_static import reshape_static as reshape_static
 from .questions.rules import rules as rules

@@ -18,9 +18,11 @@ import openpyxl
 import polars as pl
 import pytest
 from brute import B
+from rich.cells import cell_len
 
 import gainset
 from gainset.writing import exports
+from gainset.writing.display import text_lines
 
 COMMAND = [sys.executable, "-m", "gainset"]
 HOSTILE = ["=1+1", "{=A1}", "a, b + c", "\x1b[31m[bold]<b>"]
@@ -252,3 +254,27 @@ def test_a_long_run_shows_progress_and_obeys_ctrl_c(file, tmp_path):
         finally:
             run.kill()
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_excel_has_itemsets_as_text(cli, lines):
+    cli("top", lines, "--min-length", 2, "--measures", "-o", "top.xlsx")
+    headings, first, *_ = openpyxl.load_workbook("top.xlsx").active.values
+    row = dict(zip(headings, first, strict=True))
+    assert (row["items"], row["names"]) == ("K125 + POST", "Chef's knife + Postage")
+
+
+def test_chinese_names_line_up():
+    table = gainset.partners([["茶壶", "tea"], ["茶壶", "tea"], ["x"]])
+    assert len({cell_len(line) for line in text_lines(table)}) == 1
+
+
+def test_two_long_lists_wrap_in_a_narrow_terminal(lines):
+    printed = "\n".join(text_lines(gainset.clusters(lines), width=100))
+    assert max(map(len, printed.splitlines())) <= 100
+
+
+def test_and_joins_conditions_and_nothing_else_does(cli, lines):
+    apart = cli("top", lines, "--where", "Country!=Italy", "--where", "Kind=Supply").out
+    assert cli("top", lines, "--where", "Country!=Italy and Kind=Supply").out == apart
+    assert apart != cli("top", lines).out
+    assert "only with 'and'" in cli("top", lines, "--where", "Country!=Italy or Kind=Supply").err

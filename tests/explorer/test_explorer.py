@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -23,6 +24,8 @@ import gainset
 from gainset.explorer.answers import Explorer, ReplacedError
 from gainset.explorer.asking import Asked
 from gainset.explorer.data import ExploredData
+from gainset.explorer.families import families_of
+from gainset.explorer.wording import PAGE
 
 expect.set_options(timeout=30_000)
 INTERRUPTED = 128 + signal.SIGINT
@@ -68,7 +71,7 @@ def test_a_click_replaces_and_adding_is_a_control_of_its_own(page, address):
     pick(page, "flour")
     expect(page.locator(".chip")).to_have_text(["With Durum flour ✕"])
     expect(page.locator("#answer h2")).to_contain_text(
-        ["Durum flour", "Its partners", "Its value over time"]
+        ["Durum flour", "To suggest with it", "Its partners", "Value over time"]
     )
     page.get_by_label("Find a product").fill("oil")
     page.get_by_role("button", name="Add Olive oil").click()
@@ -83,7 +86,7 @@ def test_a_bundle_opens_from_the_keyboard_and_is_in_the_address(page, address):
     page.keyboard.press("/")
     page.keyboard.type("fondue\n")
     expect(page.locator(".answer")).to_be_focused()
-    for key in ("Tab", "Tab", "Enter"):
+    for key in ("Tab", "Enter"):
         page.keyboard.press(key)
     dialog = page.locator("dialog")
     expect(dialog).to_contain_text("These are 10 of")
@@ -91,9 +94,9 @@ def test_a_bundle_opens_from_the_keyboard_and_is_in_the_address(page, address):
     assert_accessible(page)
     page.get_by_text("Show more").click()
     expect(dialog).not_to_contain_text("These are 10 of")
+    expect(dialog.locator(".orders tbody tr").nth(10)).to_be_focused()
     page.reload()
     expect(dialog).to_contain_text("Fondue set")
-    page.go_back()
     page.go_back()
     expect(dialog).to_be_hidden()
 
@@ -127,10 +130,13 @@ def test_a_download_is_the_list_on_the_screen_and_so_is_its_command(cli, page, a
     [
         ("level=Category&min_attraction=0", "Espresso + Knives"),
         ("since=2024-06&until=2024-06&where=Country%3DItaly", "2024-06-01 to 2024-06-30"),
-        ("mode=compare&group=Country%3DItaly", "Pasta maker + Durum flour leads"),
+        ("mode=compare&group=Country%3DItaly", "on one side: Country=Italy"),
         ("last=1m&until=2024-06&where=Country~ITA", "2024-06-01 to 2024-06-30"),
         ("mode=compare&split=2024-11-01", "Fondue set"),
-        ("mode=losses", "No itemset"),
+        ("mode=losses", "No bundles"),
+        ("mode=map&min_attraction=0", "An arc joins"),
+        ("keep_fees=yes&target=POST&min_attraction=0", "Postage"),
+        ("where=Country!%3DItaly+and+Kind%3DSupply", "where Kind=Supply, Country!=Italy"),
         ("mode=map", "An arc joins"),
         ("holdout=3m", "held in the time"),
         ("mode=top&min_length=2&exclude=K125", "To leave it out: “Omit”"),
@@ -144,9 +150,7 @@ def test_each_question(page, address, query, text):
 
 def test_errors_name_the_controls_and_keep_the_chips(page, address):
     page.goto(address + "&target=K101&min_support=lots")
-    expect(page.get_by_role("alert")).to_contain_text(
-        "“Fewest orders” must be a count (5) or a share"
-    )
+    expect(page.locator("#error")).to_contain_text("“Fewest orders” must be a count (5) or a share")
     expect(page.locator(".chip")).to_contain_text("Espresso machine")
     page.goto(address)
     page.route("**/api/view*", lambda route: None)
@@ -162,13 +166,22 @@ def test_a_bookmark_works_in_the_next_run(page, shop, tmp_path):
     with serving(shop, "--port", free_port, XDG_CONFIG_HOME=str(tmp_path)) as address:
         page.goto(address)
         expect(page.locator(".pick")).to_have_count(3)
+        page.goto(address.partition("?")[0])
+        expect(first_list(page).first).to_be_visible()
+    page.get_by_text("Download CSV").click()
+    expect(page.locator(".trouble")).to_contain_text("still running")
     page.get_by_label("Find a product").fill("u")
+    expect(page.locator("#matches")).to_contain_text("still running")
     page.get_by_text("Most valuable", exact=True).click()
-    expect(page.get_by_role("alert")).to_contain_text("still running")
+    expect(page.locator("#error")).to_contain_text("still running")
     with serving(shop, "--port", free_port, XDG_CONFIG_HOME=str(tmp_path)):
-        page.get_by_text("Try again").click()
+        page.get_by_role("button", name="Try again").click()
         expect(page.locator(".pick")).to_have_count(1)
         expect(first_list(page)).to_have_count(7)
+    with serving(shop, "--port", free_port, XDG_CONFIG_HOME=str(tmp_path)):
+        with page.expect_download() as download:  # This run has never made that list.
+            page.get_by_text("Download CSV").click()
+        assert len(pl.read_csv(download.value.path())) == 7
     (secret_file,) = tmp_path.rglob("*.secret")
     assert secret_file.stat().st_mode & OTHERS_PERMISSIONS == 0
 
@@ -182,6 +195,8 @@ def test_a_bookmark_works_in_the_next_run(page, shop, tmp_path):
         ("/api/products", {}, 403),
         ("/api/evidence", {}, 403),
         ("/api/download", {}, 403),
+        ("/api/offer", {}, 403),
+        ("/api/view", {"Authorization": "Bearer wrong"}, 403),
         ("/api/view?secret=%C3%A9", {}, 403),
         ("/?SECRET", {"Host": "shop.example"}, 403),
         ("/api/view?SECRET", {"Origin": "http://shop.example"}, 403),
@@ -195,6 +210,120 @@ def test_the_server_answers_only_its_own_page_with_the_secret(address, path, hea
     connection = HTTPConnection(printed.netloc)
     connection.request("GET", path.replace("SECRET", printed.query), headers=headers)
     assert connection.getresponse().status == status
+
+
+def test_no_other_port_is_sent_the_secret_and_a_wrong_link_does_not_lose_it(page, address):
+    page.goto(address)
+    expect(first_list(page).first).to_be_visible()
+    assert page.context.cookies() == []
+    front_page = address.partition("?")[0]
+    page.goto(front_page + "?secret=wrong")
+    expect(page.locator("#error")).to_contain_text("Open the address")
+    page.goto(front_page)
+    expect(first_list(page).first).to_be_visible()
+
+
+def test_opening_and_closing_bundles_adds_no_step_for_back(page, address):
+    page.goto(address)
+    page.get_by_text("Most valuable", exact=True).click()
+    expect(page.locator(".question")).to_contain_text("itemsets")
+    for row in range(2):
+        first_list(page).nth(row).locator("button").click()
+        expect(page.locator("dialog")).to_contain_text("Its items")
+        page.get_by_text("Close").click()
+        expect(page).not_to_have_url(re.compile("open="))
+    page.go_back()
+    expect(page.locator(".question")).to_contain_text("bundles")
+
+
+def test_the_dialogs_command_writes_its_file_and_takes_more_options(cli, page, address):
+    page.goto(address + "&open=K101&open=K103")
+    evidence = page.locator("#evidence")
+    with page.expect_download() as download:
+        evidence.get_by_text("Download CSV").click()
+    assert download.value.suggested_filename == "orders-k101-k103.csv"
+    _, *arguments = shlex.split(evidence.locator("code").text_content())
+    assert cli(*arguments, "-o", "more.json").status == 0
+    assert Path("orders-k101-k103.csv").read_bytes() == download.value.path().read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("query", "headings", "figure"),
+    [
+        ("holdout=3m", ["chosen on", "Kept back: 2024-09-30"], "Value"),
+        (
+            "mode=compare&group=Country%3DItaly",
+            ["Country=Italy", "the rest"],
+            "Value: Country=Italy",
+        ),
+    ],
+)
+def test_evidence_is_of_the_orders_that_its_row_is_of(page, address, query, headings, figure):
+    page.goto(f"{address}&{query}")
+    row = first_list(page).first
+    value = row.locator(".further span", has_text=re.compile(f"^{figure} [0-9]")).locator("b")
+    expect(value).to_have_count(1)
+    row.locator("button").click()
+    expect(page.locator("#evidence .part")).to_contain_text(headings)
+    expect(page.locator("#evidence dd").first).to_have_text(value.text_content())
+
+
+def test_a_bundle_becomes_an_offer_with_its_audience(cli, page, address):
+    page.goto(address + "&open=K101&open=K103")
+    page.get_by_text("Make it an offer").click()
+    page.get_by_label("Discount").fill("10")
+    page.get_by_label("Your margin").fill("40%")
+    page.keyboard.press("Tab")
+    offer = page.locator("#offer")
+    expect(offer).to_contain_text("“Discount” must be a share")
+    page.get_by_label("Discount").fill("10%")
+    page.keyboard.press("Tab")
+    expect(offer).to_contain_text("Espresso machine must be taken up in 5.8%")
+    assert "5.8%" in cli(*shlex.split(offer.locator("code").text_content())[1:]).out
+    with page.expect_download() as download:
+        offer.get_by_text("customers to approach").click()
+    assert "control" in pl.read_csv(download.value.path())
+    assert_accessible(page)
+
+
+def test_limits_are_shown_and_partners_keep_to_them_or_say_so(cli, page, address):
+    page.goto(address + "&target=K101&max_length=2")
+    expect(page.get_by_label("Most items")).to_be_visible()
+    _, suggestions, partners, _ = (page.locator("#answer section").nth(n) for n in range(4))
+    expect(partners).to_contain_text("does not go by “Most items”")
+    expect(suggestions.locator("tbody tr").first).to_contain_text("Espresso beans")
+    assert "Espresso beans" in cli(*shlex.split(suggestions.locator("code").text_content())[1:]).out
+    page.get_by_label("Fewest orders").fill("150")
+    page.keyboard.press("Tab")
+    expect(partners.locator("tbody tr")).to_have_count(1)
+    expect(page.locator("form summary")).to_have_text("More limits: 2 set")
+
+
+@pytest.mark.parametrize("group", ["Country", "Land=Italy", "Country=Itly", "Price>much"])
+def test_an_error_in_a_group_names_that_control(lines, group):
+    with pytest.raises(gainset.InputError) as error:
+        explorer_of(lines).view(Asked(mode=["compare"], group=[group]))
+    assert "“One group”" in error.value.lines(PAGE)[0]
+
+
+def test_products_are_found_whatever_their_case_and_accents(file):
+    rows = ["order,sku,product,value", "1,7,BANANAS,1", "1,8,BANANAS,90", "2,9,Crème fraîche,5"]
+    text = "\n".join([*rows, "2,6,Tea,9"])
+    explorer = explorer_of(file(text))
+    for words, labels in {"BANANAS": ["8", "7"], "bananas": ["8", "7"], "creme": ["9"]}.items():
+        products = explorer.products(Asked(text=[words]))["products"]
+        assert [product["label"] for product in products] == labels
+    markup = explorer.view(Asked(target=["7"]))["markup"]
+    assert ">BANANAS (8)</button>" in markup.partition("Its partners")[2]
+
+
+def test_families_have_a_name_and_a_total_and_do_not_chain():
+    chain = [{f"Bag {n}": 2, f"Bag {n + 1}": 2} for n in range(30)] * 20
+    data = gainset.read(chain + [{"teapot": 9, "mug": 1}] * 20 + [{"teapot": 9}] * 5)
+    families = families_of(gainset.top_k(data, 60, min_length=2, max_length=2), data)
+    assert max(len(family.members) for family in families) == 10
+    assert (families[0].name, families[0].total) == ("Bag", "720 in 180 orders")
+    assert ("Around teapot", "200 in 20 orders") in [(each.name, each.total) for each in families]
 
 
 def explorer_of(source, **limits):
@@ -211,8 +340,8 @@ def dense_baskets():
 def test_an_incomplete_list_is_marked(dense_baskets):
     explorer = explorer_of(dense_baskets, time_limit=0.3)
     markup = explorer.view(ENDLESS)["markup"]
-    assert "gainset-incomplete.csv" in markup
-    (key,) = re.findall(r"list=(\w{16})", markup)
+    assert "top-incomplete.csv" in markup
+    (key,) = re.findall(r'data-list="(\w{16})', markup)
     saved = explorer.download(Asked(list=[key]))
     assert not pl.read_csv(saved)["complete"].any()
 

@@ -176,7 +176,8 @@ def test_the_scores_equal_plain_regressions(leading_count, monkeypatch):
 def test_a_holdout_uses_nothing_of_the_future():
     earlier = [(day, f"c{day % 3}", ["a", "b"]) for day in range(100)]
     later = [(day, "c1", ["y", "z"]) for day in range(100, 200)] * 5
-    assert Recommender().evaluate(frame_of(earlier + later), "100d")["hit_rate"].tolist() == [0] * 3
+    data = gainset.read(frame_of(earlier + later), customer="customer")
+    assert Recommender().evaluate(data, "100d")["hit_rate"].tolist() == [0] * 3
 
     rates = Recommender().evaluate(frame_of(planted_orders()), "60d", k=2)
     best_sellers, cart, with_customer = rates["hit_rate"]

@@ -68,7 +68,7 @@ def test_an_empty_result_has_a_report_but_no_chart(cli, shop):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "extra"), [(["top", "-o", "r.html"], "plot"), (["explore"], "explore")]
+    ("arguments", "extra"), [(["top", "-o", "r.svg"], "plot"), (["explore"], "explore")]
 )
 def test_a_missing_extra_is_named(cli, shop, monkeypatch, arguments, extra):
     monkeypatch.setattr("gainset.model.extras.find_spec", lambda _: None)

@@ -28,12 +28,9 @@ STANDARD_OUTPUT = "-"
 
 # The arguments, of any command, that name files.
 _INPUTS = ("file", "names", "profits", "settings", "score_on", "model", "carts")
-_OUTPUTS = ("output", "save", "codes", "assignments", "audience", "save_settings")
-_SIDE_TABLES = (
-    "codes",
-    "assignments",
-    "audience",
-)  # Those of the outputs that are further results.
+_OUTPUTS = ("output", "save", "codes", "assignments", "audience", "orders", "save_settings")
+# Those of the outputs that are further results.
+_SIDE_TABLES = ("codes", "assignments", "audience", "orders")
 
 
 class Call(dict[str, Any]):

@@ -117,11 +117,14 @@ def compare() -> Command:
 def explain() -> Command:
     def ask(call: Call) -> "gainset.Result":
         """Show one itemset's measures, and the transactions behind it. Give codes or names."""
-        return gainset.explain(call.read(), call["items"])
+        result = gainset.explain(call.read(), call["items"])
+        call.write_beside("orders", lambda: result.details["transactions"])
+        return result
 
     parameters = [
         *source_parameters("explain", several=False),
         click.Argument(["items"], nargs=-1, required=True, metavar="ITEM..."),
+        option("orders", Keyword("Write the transactions that hold it.", "FILE")),
     ]
     return question("explain", ask, parameters)
 

@@ -21,6 +21,7 @@ from gainset.cli import (
     low_cost,
     offers,
     patterns,
+    report,
     spmf,
 )
 from gainset.cli.terminal import discard_output, say
@@ -37,7 +38,12 @@ _LONGEST_SUMMARY = 200  # Characters. Click would cut a command's summary after 
 
 # The sections of the help. Each command's name leads to the function that builds it.
 SECTIONS = {
-    "Look at a file": {"info": data.info, "explore": explore.explore, "convert": data.convert},
+    "Look at a file": {
+        "info": data.info,
+        "report": report.report,
+        "explore": explore.explore,
+        "convert": data.convert,
+    },
     "What to offer": {
         "bundles": itemsets.bundles,
         "offers": offers.offers,

@@ -89,6 +89,10 @@ class Explorer:
         """The dialog about one itemset."""
         return evidence_for(asked, self._data, self._downloads)
 
+    def offer(self, asked: Asked) -> View:
+        """The itemset of the dialog as an offer."""
+        return View(markup=self._views.offer(asked))
+
     def download(self, asked: Asked) -> bytes:
         """A list that the page has shown, as CSV."""
         return self._downloads.csv(asked.last("list"))

@@ -13,6 +13,7 @@ from gainset.reading.kept import Reading, conditions_together
 from gainset.reading.options import PERIOD, Moment, ReadOptions
 from gainset.reading.reader import read_with
 from gainset.reading.scanning import Scan
+from gainset.recommending.recommender import Recommender
 
 _SCOPE = ("level", *PERIOD, "where")  # The reading options that the page can set.
 _SCOPES_KEPT = 3
@@ -34,6 +35,19 @@ class ExploredData:
             if not scope:
                 return self.whole
             return self._narrow_cached(**scope)
+
+    def recommender(self, asked: Asked, keeping: tuple[str, ...]) -> Recommender:
+        """One that is fitted within the scope, with these switches on. It is kept with the data."""
+        data = self.within(asked)
+        with self._reading:
+            fitted = data.derived(_recommenders)
+            if keeping not in fitted:
+                recommender = Recommender(
+                    keep_fees="keep_fees" in keeping,
+                    keep_discontinued="keep_discontinued" in keeping,
+                )
+                fitted[keeping] = recommender.fit(data)
+            return fitted[keeping]
 
     def source_within(self, asked: Asked) -> Scan:
         """The source with the options that give those transactions, for a command to copy.
@@ -64,6 +78,10 @@ class ExploredData:
 
     def _narrow(self, **scope: str) -> Transactions:
         return read_with(self.whole, ReadOptions.of(scope))
+
+
+def _recommenders(data: Transactions) -> dict[tuple[str, ...], Recommender]:
+    return {}
 
 
 def _scope_of(asked: Asked) -> dict[str, str]:

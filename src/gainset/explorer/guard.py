@@ -5,7 +5,7 @@ from collections.abc import Collection
 from http import HTTPStatus
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 SECURITY_HEADERS = {
@@ -16,8 +16,6 @@ SECURITY_HEADERS = {
     "Cache-Control": "no-store",
 }
 _FRONT_PAGE = "/"
-_SECONDS_IN_A_DAY = 86_400
-_COOKIE_SECONDS = 90 * _SECONDS_IN_A_DAY
 
 
 class Guard:
@@ -35,7 +33,6 @@ class Guard:
         self._app = app
         self._secret = secret
         self._open_paths = open_paths
-        self._cookie_name = f"gainset-{port}"  # A browser sends a host's cookies to every port.
         # A browser leaves the usual port out of the host.
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in host_names}
 
@@ -44,18 +41,16 @@ class Guard:
         await responder(scope, receive, send)
 
     def _responder_for(self, request: Request) -> ASGIApp:
-        """The app, if the request may reach it; or else a refusal or a redirection."""
+        """The app, if the request may reach it; or else a refusal."""
         if not self._is_from_own_page(request):
             return PlainTextResponse(
                 "The explorer answers only its own page.", status_code=HTTPStatus.FORBIDDEN
             )
-        path = request.scope["path"]
-        secret_in_address = request.query_params.get("secret")
-        if path == _FRONT_PAGE and self._is_secret(secret_in_address):
-            return self._secret_moved_to_cookie(request)
-        if path in self._open_paths:
+        if request.scope["path"] in self._open_paths:
             return self._app
-        if self._is_secret(request.cookies.get(self._cookie_name) or secret_in_address):
+        # No cookie holds the secret, as a browser sends a host's cookies to every port.
+        in_header = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if self._is_secret(in_header or request.query_params.get("secret")):
             return self._app
         return JSONResponse(
             {"error": "Open the address that gainset explore printed."},
@@ -80,19 +75,3 @@ class Guard:
 
     def _is_secret(self, given: str | None) -> bool:
         return given is not None and secrets.compare_digest(given.encode(), self._secret.encode())
-
-    def _secret_moved_to_cookie(self, request: Request) -> Response:
-        """A redirection to the same address without the secret, which a cookie then holds."""
-        query = request.url.remove_query_params("secret").query
-        address = f"{_FRONT_PAGE}?{query}" if query else _FRONT_PAGE
-        response = RedirectResponse(
-            address, status_code=HTTPStatus.SEE_OTHER, headers=SECURITY_HEADERS
-        )
-        response.set_cookie(
-            self._cookie_name,
-            self._secret,
-            max_age=_COOKIE_SECONDS,
-            httponly=True,
-            samesite="strict",
-        )
-        return response

@@ -4,10 +4,12 @@ from typing import TypedDict
 
 import numpy as np
 
+from gainset.model.catalog import NO_ITEM
 from gainset.model.columns import UTILITY
 from gainset.model.errors import suggestion
 from gainset.model.messages import counted, printable
 from gainset.model.transactions import Transactions
+from gainset.reading.cells.date_words import folded
 from gainset.writing.cell_texts import texts_of
 
 _MOST_SHOWN = 40
@@ -31,18 +33,22 @@ class Products:
         self.by_falling_value: list[int] = np.argsort(-data.item_totals, kind="stable").tolist()
         self._data = data
         self._search_texts = [
-            f"{label} {name}".casefold()
+            folded(f"{label} {name}")
             for label, name in zip(data.catalog.texts, data.catalog.distinct_names, strict=True)
         ]
 
     def matching(self, text: str) -> Matches:
-        """The products that the text names exactly, then the most valuable with all its words."""
+        """The product with this code, and then the most valuable with all its words."""
         catalog = self._data.catalog
         with_all_words = self.by_falling_value
-        for word in text.casefold().split():
+        for word in folded(text).split():
             with_all_words = [item for item in with_all_words if word in self._search_texts[item]]
+        coded = catalog.number_of(text.strip())
+        is_code = coded != NO_ITEM and catalog.names is not None
+        leading = [coded] * is_code + with_all_words[:_MOST_SHOWN]
+        # One product of just this name is shown, however little it sells.
         named_exactly = catalog.matches(text)
-        shown = list(dict.fromkeys(named_exactly + with_all_words[:_MOST_SHOWN]))
+        shown = list(dict.fromkeys(leading + named_exactly * (len(named_exactly) == 1)))
 
         if not shown:
             note = printable(f"No product matches.{suggestion(text, catalog.shown)}")

@@ -19,7 +19,7 @@ def secret_for(port: int, folder: Path) -> str:
     new_secret = secrets.token_hex(_RANDOM_BYTES)
     if port == _ANY_FREE_PORT:
         return new_secret
-    path = folder / f"explorer-{port}.secret"
+    path = folder / f"port-{port}.secret"
     with suppress(OSError):  # If it cannot be kept, it serves for this run alone.
         folder.mkdir(mode=_FOLDER_FOR_OWNER_ONLY, parents=True, exist_ok=True)
         if path.is_file():

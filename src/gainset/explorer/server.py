@@ -18,6 +18,7 @@ from starlette.routing import Route
 from gainset.explorer.answers import Explorer, ReplacedError
 from gainset.explorer.asking import Asked
 from gainset.explorer.guard import SECURITY_HEADERS, Guard
+from gainset.explorer.takeaways import ExpiredError
 from gainset.explorer.wording import PAGE
 from gainset.model.errors import InputError
 from gainset.model.messages import Option, printable
@@ -80,6 +81,7 @@ def _app(explorer: Explorer) -> Starlette:
         _api_route("/api/products", explorer.products, _as_json),
         _api_route("/api/view", explorer.view, _as_json),
         _api_route("/api/evidence", explorer.evidence, _as_json),
+        _api_route("/api/offer", explorer.offer, _as_json),
         _api_route("/api/download", explorer.download, _as_csv_file),
     ]
     return Starlette(routes=static_routes + api_routes)
@@ -104,6 +106,8 @@ def _api_route(
             answer = answer_to(asked)
         except ReplacedError as error:
             return _as_error(error, HTTPStatus.CONFLICT)
+        except ExpiredError as error:
+            return _as_error(error, HTTPStatus.GONE)
         except InputError as error:
             return _as_error(error, HTTPStatus.BAD_REQUEST)
         return as_response(answer)

@@ -1,6 +1,6 @@
 """The main part of the page: one view for each mode, made from the library's own results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -12,8 +12,10 @@ from gainset.explorer.wording import PAGE
 from gainset.mining.measures.fees import fees_in
 from gainset.mining.measures.history import history_for
 from gainset.model.errors import check_choice
+from gainset.model.messages import Caution, Text
 from gainset.questions.bundles import bundles
 from gainset.questions.compare import compare
+from gainset.questions.offers import offers
 from gainset.questions.partners import partners
 from gainset.questions.top_k import top_k
 from gainset.results import Itemsets, Result
@@ -22,22 +24,15 @@ from gainset.view.html.history import history_picture
 from gainset.view.html.opening import Opening, opening_of
 from gainset.view.html.rendering import render
 
-_PARTNERS_SHOWN = 5
-_QUERY_OPTIONS = (
-    "k",
-    "target",
-    "exclude",
-    "min_length",
-    "max_length",
-    "min_support",
-    "min_attraction",
-)
+_SHOWN_BESIDE = 5  # Of partners, and of suggestions.
+_LIMITS = ("min_length", "max_length", "min_support", "min_attraction", "holdout")
+_QUERY_OPTIONS = ("k", "target", "exclude", *(limit for limit in _LIMITS if limit != "holdout"))
+_IN_A_FILES_NAME = ("level", "where", "since", "until", "last", "group", "split")
+_KEEPING = ("keep_fees", "keep_discontinued")
 # A loss counts even if it is of one item, in one order, or no commoner than by chance.
 _LOSS_DEFAULTS: Options = {"min_attraction": 0, "min_length": 1, "min_support": 1, "losses": True}
 _MAP_DEFAULTS: Options = {"k": 60, "min_attraction": 2}
 _ONLY_PAIRS: Options = {"min_length": 2, "max_length": 2}
-# The page has named the product and ranks its rows, and a partner goes by its name.
-_HIDDEN_PARTNER_COLUMNS = ("item", "item_name", "rank", "partner")
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
@@ -72,25 +67,60 @@ class Views:
         check_choice(mode, "mode", view_by_mode)
         return view_by_mode[mode](asked)
 
+    def offer(self, asked: Asked) -> str:
+        """The HTML of the offer on the itemset whose labels the address gives as `open`."""
+        labels = asked.every("open")
+        just_these: Options = {"target": labels, "max_length": len(labels), "min_attraction": 0}
+        options = asked.options("off", "margin") | just_these | {"min_support": 1}
+        offer = self._ask(offers, asked, {"off": "", "margin": ""} | options)
+        takeaway = self._takeaway("offers", asked, options, offer)
+        audience = None
+        if len(offer) and self.data.within(asked).customers is not None:
+            name = f"audience {' '.join(labels)}"
+            audience = self.downloads.offer(offer.audience, command="", name=name)
+        listing = Listing(opening_of(offer), page_grid(offer), takeaway)
+        return render("explorer/offer.html", listing=listing, audience=audience)
+
     def _bundles(self, asked: Asked) -> str:
-        """The bundles; and if they are those of one product, its partners and its history too."""
-        options = asked.options(*_QUERY_OPTIONS, "holdout")
+        """The bundles; and for chosen products, their suggestions, partners and history too."""
+        options = asked.options(*_QUERY_OPTIONS, "holdout", *_KEEPING)
         listing = self._listing("bundles", asked, options, self._ask(bundles, asked, options))
         targets = asked.every("target")
-        if len(targets) != 1:
+        if not targets:
             return render("explorer/list.html", listing=listing)
+        data = self.data.within(asked)
+        further_listings = {}
+        has_sales_of_one_level = data.catalog.kin is None and data.positive_total > 0
+        if has_sales_of_one_level:
+            further_listings["To suggest with it"] = self._suggestions(asked)
+        if len(targets) == 1:
+            further_listings["Its partners"] = self._partners(asked)
         return render(
             "explorer/product.html",
             listing=listing,
-            partners=self._partners(asked),
-            history=history_picture(history_for(self.data.within(asked), targets)),
+            further_listings=further_listings,
+            history=history_picture(history_for(data, targets)),
         )
 
+    def _suggestions(self, asked: Asked) -> Listing:
+        keeping = asked.options(*_KEEPING)
+        recommender = self.data.recommender(asked, tuple(keeping))
+        cart = asked.every("target")
+        found = recommender.recommend(cart, _SHOWN_BESIDE, exclude=asked.every("exclude") or None)
+        found = found.with_remarks(*_on_unused(asked, _LIMITS)).worded_for(PAGE)
+        options = asked.options("exclude") | keeping | {"cart": cart}
+        links = [Link("open", [*cart, str(item)]) for item in found["item"]]
+        takeaway = self._takeaway("recommend", asked, options, found)
+        return Listing(opening_of(found), page_grid(_hiding(found, "rank"), links), takeaway)
+
     def _partners(self, asked: Asked) -> Listing:
-        options = asked.options("target", "exclude") | {"k": _PARTNERS_SHOWN}
-        pairs = self._ask(partners, asked, options)
-        takeaway = self._takeaway("partners", asked, options, pairs)
-        return Listing(opening_of(pairs), _partners_grid(pairs), takeaway)
+        floors = ("min_support", "min_attraction")
+        options = asked.options("target", "exclude", *floors, *_KEEPING) | {"k": _SHOWN_BESIDE}
+        unused = [limit for limit in _LIMITS if limit not in floors]
+        pairs = self._ask(partners, asked, options).with_remarks(*_on_unused(asked, unused))
+        links = [Link("open", [str(pair.item), str(pair.partner)]) for pair in pairs]
+        grid = page_grid(_hiding(pairs, "item", "item_name", "rank"), links)
+        return Listing(opening_of(pairs), grid, self._takeaway("partners", asked, options, pairs))
 
     def _top(self, asked: Asked) -> str:
         options = asked.options(*_QUERY_OPTIONS, "holdout")
@@ -106,7 +136,7 @@ class Views:
         sides = asked.options("group", "against", "split")
         if not sides:
             return render("explorer/nothing_to_compare.html")
-        options = sides | asked.options(*_QUERY_OPTIONS)
+        options = sides | asked.options(*_QUERY_OPTIONS, "keep_fees")
         differences = self._ask(compare, asked, options)
         listing = self._listing("compare", asked, options, differences)
         return render("explorer/list.html", listing=listing)
@@ -123,7 +153,8 @@ class Views:
 
         pairs = self._ask(top_k, asked, options)
         listing = self._listing("top", asked, options, pairs)
-        return render("explorer/families.html", listing=listing, families=families_of(pairs))
+        families = families_of(pairs, self.data.within(asked))
+        return render("explorer/families.html", listing=listing, families=families)
 
     def _ask(self, question: Callable[..., AnyResult], asked: Asked, options: Options) -> AnyResult:
         """The library's answer for the scope asked for, worded for the page."""
@@ -140,17 +171,23 @@ class Views:
 
     def _takeaway(self, command: str, asked: Asked, options: Options, result: Result) -> Takeaway:
         source = self.data.source_within(asked)
-        return self.downloads.offer(result, command_line(command, source, options))
+        subject = [*asked.every("open"), *asked.every("target")]
+        scope = [asked.last(name) for name in _IN_A_FILES_NAME]
+        kind = "losses" if options.get("losses") else command
+        name = " ".join([kind, *subject, *scope])
+        return self.downloads.offer(result, command_line(command, source, options), name)
 
 
-def _partners_grid(pairs: Result) -> Grid:
-    """The partners of one product. Each name opens the evidence for that pair."""
-    links = [
-        Link("open", [str(item), str(partner)])
-        for item, partner in zip(pairs["item"], pairs["partner"], strict=True)
-    ]
-    shown_cells = {
-        replace(column, shown=column.name not in _HIDDEN_PARTNER_COLUMNS): cells
-        for column, cells in pairs.cells.items()
+def _on_unused(asked: Asked, limits: Sequence[str]) -> list[Text]:
+    """A note on those of the limits that are set, for a list that they have no bearing on."""
+    names = [PAGE.option(limit) for limit in limits if limit in asked]
+    return [Caution(f"This list does not go by {' or '.join(names)}.")] if names else []
+
+
+def _hiding(result: Result, *names: str) -> Result:
+    """The result without some columns that the page makes needless, by what it shows around it."""
+    cells = {
+        replace(column, shown=column.shown and column.name not in names): cells
+        for column, cells in result.cells.items()
     }
-    return page_grid(replace(pairs, cells=shown_cells), links)
+    return replace(result, cells=cells)

@@ -16,6 +16,10 @@ _CONTROL_BY_OPTION = {
     "min_support": "Fewest orders",
     "min_attraction": "Times chance",
     "holdout": "Test on the last",
+    "keep_fees": "Keep fees",
+    "keep_discontinued": "Keep discontinued",
+    "off": "Discount",
+    "margin": "Your margin",
     "level": "Level",
     "since": "From",
     "until": "To",
@@ -41,7 +45,7 @@ class Page(CommandLine):
         phrases = []
         for name, value in values.items():
             alternatives = " or ".join(str(label) for label in as_labels(value))
-            phrases.append(f"{self.option(name)} {alternatives}")
+            phrases.append(self.option(name) + ("" if value is True else f" {alternatives}"))
         return ", ".join(phrases)
 
 

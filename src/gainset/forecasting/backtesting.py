@@ -27,6 +27,7 @@ _CAPTURED = Column(
 _PREDICTED_OVER_ACTUAL = Column(
     "predicted_over_actual", Format.NUMBER, "Above 1, the predicted utilities were too high."
 )
+_MERIT = Column("merit", Format.SHARE, "The mean of found and captured, by which methods rank.")
 _MEASURES = (_FOUND, _CAPTURED, _PREDICTED_OVER_ACTUAL)  # In the order of `Accuracy`.
 
 
@@ -111,10 +112,10 @@ def _backtest_table(by_window: dict[int, list[Accuracy]], history: Past, k: int)
         mean_cells,
         details={"windows": Result("Each window, by its start", window_cells)},
         origin=history.data.origin,
-        figure=Bars((_METHOD,), (_FOUND, _CAPTURED)),
+        figure=Bars((_METHOD,), (_MERIT,), beside=(_FOUND, _CAPTURED)),
     )
-    merits = (table[_FOUND] + table[_CAPTURED]).round(_DECIMALS)
-    return table[np.argsort(-merits, kind="stable")]
+    merits = ((table[_FOUND] + table[_CAPTURED]) / 2).round(_DECIMALS)
+    return table.with_cells({_MERIT: merits})[np.argsort(-merits, kind="stable")]
 
 
 def _measure_cells(accuracies: Floats) -> dict[Column, Cells]:

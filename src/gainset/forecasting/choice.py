@@ -6,6 +6,7 @@ from gainset.forecasting.backtesting import run_backtest
 from gainset.forecasting.forecaster import Forecaster
 from gainset.forecasting.past import Past
 from gainset.mining.datasets import budget_of
+from gainset.model.messages import Caution, Text
 from gainset.results import Result
 
 # A shorter list would choose a method by luck. Each row of a varied list says more.
@@ -27,8 +28,8 @@ class Choice:
     backtest: Result | None = None
     complete: bool = True  # False if the time limit stopped the backtest.
     verdict: str = ""  # What the backtest showed.
-    title_warning: str = ""  # Both warnings are empty, unless no method did well.
-    warning: str = ""
+    title_warning: str = ""  # This and the next are empty, unless no method did well.
+    warnings: tuple[Text, ...] = ()
 
 
 def choose_methods(past: Past, forecaster: Forecaster, windows: int) -> Choice:
@@ -53,8 +54,8 @@ def choose_methods(past: Past, forecaster: Forecaster, windows: int) -> Choice:
         backtest=replace(backtest, details={}),
         complete=backtest.complete,
         verdict=(
-            f"In the backtest {best.method} did best: its itemsets made {best.captured:.0%} of "
-            f"what the true top made. {decision}"
+            f"In the backtest {best.method} did best, with a merit of {best.merit:.1%}: its "
+            f"itemsets made {best.captured:.0%} of what the true top made. {decision}"
         ),
     )
 
@@ -62,7 +63,7 @@ def choose_methods(past: Past, forecaster: Forecaster, windows: int) -> Choice:
     if most_captured >= _LEAST_CAPTURED_TO_TRUST:
         return choice
     warning = f"{_WARNING}The best made {most_captured:.0%} of what the true top made."
-    return replace(choice, title_warning=_WARNING, warning=warning)
+    return replace(choice, title_warning=_WARNING, warnings=(Caution(warning),))
 
 
 def _for_backtest(forecaster: Forecaster) -> Forecaster:

@@ -9,7 +9,7 @@ from gainset.mining.datasets import Dataset
 from gainset.mining.measures.attraction import FEWEST_TO_TELL, USUAL_ATTRACTION, attraction_floor
 from gainset.mining.unoffered import Offerable, without_unoffered
 from gainset.model.arrays import ItemIds
-from gainset.model.messages import Message, Setting
+from gainset.model.messages import Caution, Message, Setting
 from gainset.model.query import Query
 from gainset.model.tables import Overall
 from gainset.results import Itemsets
@@ -20,7 +20,7 @@ _USUAL_MIN_SUPPORT = 5
 _TRANSACTIONS_PER_SUPPORT = 50  # In small data the floor is 1 for every so many transactions.
 _HUNDREDTHS = 100
 
-_NOT_TESTED = (
+_NOT_TESTED = Caution(
     f"Under {FEWEST_TO_TELL} transactions are too few to tell chance from attraction, so "
     "these rows were not tested for it."
 )

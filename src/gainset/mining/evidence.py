@@ -19,6 +19,7 @@ from gainset.mining.measures.holdout import with_holdout
 from gainset.mining.measures.losses import payback_cells
 from gainset.model.arrays import TINY, ItemIds, ratio
 from gainset.model.columns import SUPPORT, Column
+from gainset.model.messages import Caution, Text
 from gainset.model.progress import WORK_CLOCK, Budget
 from gainset.model.query import Query
 from gainset.model.ragged import Ragged
@@ -96,10 +97,10 @@ def measured_in_time(
         row_count = int(min(affordable, _TRIAL_GROWTH * row_count))
 
 
-def _on_untested_targets(dataset: Dataset, target: ItemIds) -> str:
+def _on_untested_targets(dataset: Dataset, target: ItemIds) -> Text:
     (attraction,) = attractions(dataset.rows, dataset.chance, Ragged.of([target]))
     names = " and ".join(dataset.catalog.shown[target])
-    return (
+    return Caution(
         f"The targets, {names}, were not tested against chance. "
         f"Their attraction is {attraction:.2f}."
     )

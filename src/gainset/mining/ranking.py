@@ -20,6 +20,7 @@ OUT_OF_TIME = (
     "These values are right, but other itemsets may be missing."
 )
 NOTHING_QUALIFIES = "No itemset meets these conditions."
+LOSES_MOST = "{name} loses the most: {size}{in_orders}."
 UTILITY_BARS = Bars((ITEMS,), (UTILITY,))
 
 

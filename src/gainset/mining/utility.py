@@ -10,7 +10,7 @@ from gainset.engine.search.collectors import Best
 from gainset.execution.plan import Found, Plan, run
 from gainset.mining.datasets import Dataset
 from gainset.mining.planning import collector_for, utility_plan
-from gainset.mining.ranking import UTILITY_BARS, cut_at, utility_cells, why_incomplete
+from gainset.mining.ranking import LOSES_MOST, UTILITY_BARS, cut_at, utility_cells, why_incomplete
 from gainset.model.amounts import spell
 from gainset.model.columns import ITEMS, Column, Format
 from gainset.model.errors import check_choice
@@ -63,7 +63,7 @@ def _result(
 
     batch.scores[:, batches.UTILITY] *= query.sign  # Losses were searched for as gains.
     cells = utility_cells(batch, dataset.catalog, dataset.totals.scale)
-    figure = UTILITY_BARS
+    figure = replace(UTILITY_BARS, headline=LOSES_MOST) if query.losses else UTILITY_BARS
     if query.averaged:
         utilities = dataset.amounts(batch.scores[:, batches.UTILITY]).numbers()
         cells[_AVERAGE] = utilities / batch.itemsets.lengths

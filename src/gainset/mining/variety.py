@@ -10,7 +10,7 @@ from gainset.execution.plan import scores_of
 from gainset.mining.covering import cover
 from gainset.mining.datasets import Dataset
 from gainset.mining.planning import utility_plan
-from gainset.mining.ranking import NOTHING_QUALIFIES, OUT_OF_TIME
+from gainset.mining.ranking import LOSES_MOST, NOTHING_QUALIFIES, OUT_OF_TIME
 from gainset.model.amounts import money
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
@@ -33,6 +33,7 @@ _COVERED = Column(
     "The gains so far, as a share of all positive value.",
     plainly="Share so far",
 )
+_BEST = "The best bundle is {name}: {size}{in_orders}."
 
 
 def varied_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> Itemsets:
@@ -57,9 +58,10 @@ def varied_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> I
     elif found.finished and picks.size < k:
         notes.append(f"No further itemset that meets these conditions adds {merit}.")
 
+    title = f"Top {picks.size:,} bundles by added {merit}" if picks.size else "No bundles"
     utilities = scores_of(dataset.rows, picks.itemsets).utility
     return dataset.itemsets(
-        f"Top {k:,} bundles by added {merit}{dataset.conditions(query)}",
+        title + dataset.conditions(query),
         {
             ITEMS: ItemLists(picks.itemsets, dataset.catalog),
             _GAIN: dataset.amounts(gains),
@@ -70,5 +72,5 @@ def varied_itemsets(dataset: Dataset, query: Query, k: int, budget: Budget) -> I
         complete=found.finished,
         remarks=() if found.finished else (OUT_OF_TIME,),
         overall=Overall(tuple(notes)),
-        figure=Bars((ITEMS,), (_GAIN,)),
+        figure=Bars((ITEMS,), (_GAIN,), headline=LOSES_MOST if query.losses else _BEST),
     )

@@ -14,7 +14,8 @@ class Format(Enum):
     NUMBER = auto()
     SHARE = auto()  # 0.25 is 25%.
     CHANGE = auto()  # A share with its sign.
-    WEIGHT = auto()  # A number with its sign.
+    GAP = auto()  # A number with its sign, and more decimals the smaller it is.
+    WEIGHT = auto()  # A number with its sign, to two decimals.
     ID = auto()  # As the data spells it.
     TEXT = auto()
     TIME = auto()

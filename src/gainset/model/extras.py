@@ -15,7 +15,7 @@ class _Extra(NamedTuple):
 
 _EXTRAS = {
     "plot": _Extra("Charts", ("altair", "vl_convert")),
-    "explore": _Extra("The explorer's pages", ("starlette", "uvicorn", "altair", "vl_convert")),
+    "explore": _Extra("The explorer's pages", ("starlette", "uvicorn")),
     "sql": _Extra(
         "Databases",
         ("adbc_driver_manager", "adbc_driver_sqlite", "adbc_driver_postgresql", "duckdb"),

@@ -55,6 +55,10 @@ class Period(Message):
     """A line of a summary that says which time a result rests on."""
 
 
+class Caution(Message):
+    """A note that a reader must see before the answer, as it limits how far that can be trusted."""
+
+
 Text = str | Option | Setting | Question | Message
 
 

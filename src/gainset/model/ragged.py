@@ -58,7 +58,7 @@ class Ragged(NamedTuple):
 
     @property
     def lengths(self) -> Counts:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     def at(self, row: int) -> Array:
         """A view of one row."""

@@ -61,6 +61,7 @@ class Row:
     method: str
     found: float
     captured: float
+    merit: float
     weight: float
     cluster: int
     size: int

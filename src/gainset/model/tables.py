@@ -12,8 +12,8 @@ from gainset.model.arrays import Array, Mask, Positions, objects, runs_of
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import Column
 from gainset.model.errors import suggestion
-from gainset.model.figures import Bars, Figure
-from gainset.model.messages import PYTHON, Audience, Period, Text
+from gainset.model.figures import Bars, Figure, Trends
+from gainset.model.messages import PYTHON, Audience, Caution, Period, Text
 from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 from gainset.model.row import Row
@@ -82,18 +82,26 @@ class Table:
 
     @property
     def basis(self) -> str:
-        """The data and the period that it rests on, in a line."""
+        """The data, the period and the filter that it rests on, in a line."""
         if not self.origin.summary:
             return ""
         data_read = f"{self.summary[0]}."
         periods = [str(line) for line in self.origin.summary if isinstance(line, Period)]
-        return " ".join([data_read, *periods])
+        filters = self.origin.filters
+        chosen = [f"Only lines where {', '.join(filters)}."] if filters else []
+        return " ".join([data_read, *periods, *chosen])
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader should know, as sentences: warnings, totals and hints."""
         notes = [*self.remarks, *self.overall.remarks, *self._hints]
         return tuple(self.readers.word(note) for note in notes)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Those of the notes that limit how far the answer can be trusted."""
+        remarks = (*self.remarks, *self.overall.remarks)
+        return tuple(self.readers.word(note) for note in remarks if _is_warning(note))
 
     @cached_property
     def _hints(self) -> list[Text]:
@@ -200,9 +208,12 @@ class Table:
 
     def drawn_with(self, column: Column) -> Self:
         """A copy whose chart writes this column beside each bar, if it has bars."""
-        if not isinstance(self.figure, Bars):
-            return self
-        figure = replace(self.figure, beside=(*self.figure.beside, column))
+        figure = self.figure
+        if isinstance(figure, Bars):
+            figure = replace(figure, beside=(*figure.beside, column))
+        elif isinstance(figure, Trends):
+            bars = replace(figure.bars, beside=(*figure.bars.beside, column))
+            figure = replace(figure, bars=bars)
         return replace(self, figure=figure)
 
     def with_remarks(self, *remarks: Text) -> Self:
@@ -231,6 +242,10 @@ def amounts_of(table: Table, column: Column) -> Amounts:
     if not isinstance(cells, Amounts):
         raise TypeError(f"The column {column.name!r} does not hold exact amounts.")
     return cells
+
+
+def _is_warning(note: Text) -> bool:
+    return isinstance(note, Caution) or str(note).startswith("Incomplete:")
 
 
 def _guarding(table: Table, origin: Origin) -> Table:

@@ -52,14 +52,15 @@ class Origin:
 
     summary: tuple[Text, ...] = ()
     paths: tuple[Path, ...] = ()  # Absolute. Nothing that came from them may replace them.
+    filters: tuple[str, ...] = ()  # The conditions that chose the lines, as the user wrote them.
 
     def __add__(self, other: "Origin") -> "Origin":
-        return Origin(self.summary + other.summary, self.paths + other.paths)
+        return Origin(self.summary + other.summary, self.paths + other.paths, self.filters)
 
     def guarding(self, other: "Origin") -> "Origin":
         """Return the same summary, with the other's files kept safe too."""
         distinct_paths = dict.fromkeys(self.paths + other.paths)
-        return Origin(self.summary, tuple(distinct_paths))
+        return replace(self, paths=tuple(distinct_paths))
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ def origin_of(
     remarks: Iterable[Text],
     times: Times | None,
     paths: tuple[Path, ...],
+    filters: tuple[str, ...],
 ) -> Origin:
     """Return an origin whose summary has the data's size, the remarks, and then its period."""
     size = f"{counted(transactions, 'transaction')}, {counted(items, 'item')} in {source}"
@@ -97,7 +99,7 @@ def origin_of(
         known_times = times[_are_known(times)]
         if len(known_times):
             summary.append(_period_of(known_times))
-    return Origin(tuple(summary), paths)
+    return Origin(tuple(summary), paths, filters)
 
 
 def _are_known(times: Times) -> Mask:
@@ -213,6 +215,7 @@ class Transactions:
             remarks=self.remarks,
             times=self.times,
             paths=self.paths,
+            filters=() if self.read_as is None else self.read_as.spec.where,
         )
 
     @property

@@ -21,7 +21,7 @@ from gainset.model.arrays import Floats, ratio
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, PERIOD, PERIOD_UTILITY, Column, Format
 from gainset.model.errors import whole_number
-from gainset.model.figures import Trends
+from gainset.model.figures import Bars, Trends
 from gainset.model.keywords import Items, Number
 from gainset.model.messages import Message, Option, Question, Text, counted, some_names
 from gainset.model.query import Query, as_labels
@@ -39,7 +39,7 @@ _DISTINCTIVE = Column(
     names="distinctive_names",
     plainly="Set apart by",
 )
-_SIZE = Column("size", Format.COUNT, "How many transactions it has.")
+_SIZE = Column("size", Format.COUNT, "How many transactions it has.", plainly="Orders")
 _UTILITY = Column("utility", Format.AMOUNT, "The sum of their positive values.", spmf_tag="UTIL")
 _SHARE = Column("share", Format.SHARE, "Its part of all positive utility.")
 _STEADINESS = Column(
@@ -137,7 +137,7 @@ def clusters(
         remarks=(*on_fees, *found.remarks, *_on_unassigned(grouping, found.why_unassigned)),
         facts={**found.facts, "unassigned": int((grouping.labels == UNASSIGNED).sum())},
         origin=data.origin,
-        figure=Trends(CLUSTER, _UTILITY, _AHEAD),
+        figure=Trends(CLUSTER, _bars(cells), _AHEAD),
         data=data,
         grouping=grouping,
     )
@@ -203,6 +203,14 @@ def _as_published(gains: Transactions, merged: Merged, *, sample: int, seed: int
     )
 
 
+def _bars(cells: dict[Column, Cells]) -> Bars:
+    """Name the clusters by what sets them apart, unless nothing does so for one of them."""
+    distinctive = cells[_DISTINCTIVE]
+    assert isinstance(distinctive, ItemLists)
+    name = _DISTINCTIVE if distinctive.numbers.lengths.all() else ITEMS
+    return Bars((name,), (_UTILITY,), beside=(_SHARE, _SIZE), headline="")
+
+
 def _on_unassigned(grouping: Grouping, why: str) -> list[str]:
     """Say why some transactions have no cluster."""
     valueless = int((grouping.gains.items.lengths == 0).sum())
@@ -252,5 +260,5 @@ def _with_trend(result: Clusters, past: Series, timeline: Timeline, period: int)
     before = past.sums[:, -2 * third : -third].sum(axis=1)
     lately = past.sums[:, -third:].sum(axis=1)
     last_third = timeline.spell(timeline.end - third * period, timeline.end)
-    result = result.with_cells({_TREND: ratio(lately - before, before)})
+    result = result.with_cells({_TREND: ratio(lately - before, before)}).drawn_with(_TREND)
     return result.with_remarks(f"The trend compares {last_third} with as long a time before.")

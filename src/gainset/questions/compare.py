@@ -28,7 +28,7 @@ from gainset.model.columns import ITEMS, Column, Format
 from gainset.model.errors import InputError, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
-from gainset.model.messages import Option, counted
+from gainset.model.messages import Caution, Option, Text, counted
 from gainset.model.progress import Budget
 from gainset.model.query import Query
 from gainset.model.ragged import Ragged, Rows
@@ -39,12 +39,19 @@ from gainset.results import Itemsets
 
 _DIFFERENCE = Column(
     "difference",
-    Format.WEIGHT,
+    Format.GAP,
     "Utility per transaction: a's, less b's.",
     plainly="Difference an order",
 )
 _GAIN = Column("gain", Format.COUNT, "The part of the difference that no earlier row covers.")
 _MORE_IN = Column("more_in", Format.TEXT, "The side that has more of it.")
+_PLAINLY = {
+    "per_transaction": "An order",
+    "utility": "Value",
+    "support": "Orders",
+    "customers": "Customers",
+}
+_HEADLINE = "{name} makes {size} more an order on one side: {more_in}."
 
 
 @documented(Query)
@@ -83,10 +90,14 @@ def compare(
         >>> [(row.items, row.difference) for row in gainset.compare(winter, summer)]
         [(('mug', 'tea'), 2.0), (('ice', 'jug'), -2.0)]
     """
-    # What has come or gone is the news here, so discontinued products stay.
-    query = replace(Query.of(locals()), keep_discontinued=True)
+    query = Query.of(locals())
     k = whole_number(k, Option("k"))
-    sides = _sides(a, b, group, against, split)
+    return differences_between(_sides(a, b, group, against, split), query, k)
+
+
+def differences_between(sides: Sides, query: Query, k: int) -> Itemsets:
+    # What has come or gone is the news here, so discontinued products stay.
+    query = replace(query, keep_discontinued=True)
     budget = budget_of(query, "Comparing")
     both = Dataset.of(sides.together())
     defaults = as_for_bundles(both, query)
@@ -110,15 +121,23 @@ def compare(
         remarks.append(OUT_OF_TIME)
     elif not itemsets.size:
         overall.append("No bundle differs by more than chance explains.")
+    cells = _cells(sides, itemsets)
+    means = tuple(column for column in cells if column.name.startswith("per_transaction"))
     names = f"{sides.a.name} against {sides.b.name}"
     return Itemsets(
         f"Bundles that differ beyond chance: {names}{directions[0].title}",
-        _cells(sides, itemsets),
+        cells,
         complete=complete,
         remarks=tuple(remarks),
         overall=Overall(tuple(overall), {"a": sides.a.name, "b": sides.b.name}),
         origin=sides.origin,
-        figure=Bars((ITEMS,), (_DIFFERENCE,), beside=(_MORE_IN,)),
+        figure=Bars(
+            (ITEMS,),
+            (_DIFFERENCE,),
+            beside=means,
+            headline=_HEADLINE,
+            is_ranking=False,
+        ),
     )
 
 
@@ -223,14 +242,16 @@ def _described(side: Side) -> str:
     return f"{size} and {counted(len(np.unique(buyers[buyers != UNKNOWN])), 'known customer')}"
 
 
-def _on_few_customers(side: Side, sample: Sample) -> list[str]:
+def _on_few_customers(side: Side, sample: Sample) -> list[Text]:
     as_many_as_equal_customers = len(side.data) / sample.design_effect
     if side.data.customers is None or as_many_as_equal_customers >= FEWEST_CUSTOMERS:
         return []
     share = np.bincount(sample.buyers).max() / len(side.data)
     return [
-        f"One customer has {share:.0%} of the orders in {side.name}. So few customers can show "
-        "little: their habits count once each."
+        Caution(
+            f"One customer has {share:.0%} of the orders in {side.name}. So few customers can show "
+            "little: their habits count once each."
+        )
     ]
 
 
@@ -240,8 +261,8 @@ class _Figures(NamedTuple):
 
 
 def _cells(sides: Sides, itemsets: Ragged) -> dict[Column, Cells]:
-    a = _figures(Dataset.of(sides.a.data), itemsets, "a")
-    b = _figures(Dataset.of(sides.b.data), itemsets, "b")
+    a = _figures(Dataset.of(sides.a.data), itemsets, "a", sides.a.name)
+    b = _figures(Dataset.of(sides.b.data), itemsets, "b", sides.b.name)
     differences = a.per_transaction - b.per_transaction
     return {
         ITEMS: ItemLists(itemsets, sides.a.data.catalog),
@@ -252,9 +273,10 @@ def _cells(sides: Sides, itemsets: Ragged) -> dict[Column, Cells]:
     }
 
 
-def _figures(side: Dataset, itemsets: Ragged, letter: str) -> _Figures:
+def _figures(side: Dataset, itemsets: Ragged, letter: str, side_name: str) -> _Figures:
     def column(name: str, format: Format, meaning: str) -> Column:
-        return Column(f"{name}_{letter}", format, meaning.format(side=letter))
+        plainly = f"{_PLAINLY[name]}: {side_name}"
+        return Column(f"{name}_{letter}", format, meaning.format(side=letter), plainly=plainly)
 
     scores = scores_of(side.rows, itemsets)
     utilities = side.amounts(scores.utility)

@@ -48,7 +48,10 @@ _STATUS = Column(
     Format.TEXT,
     "Steady within 20%, rising or falling; new in the last window, or lapsed in it.",
 )
-_PAST_SUPPORT = replace(SUPPORT, meaning="How many transactions held it in all of the past.")
+_PAST_SUPPORT = replace(
+    SUPPORT, meaning="How many transactions held it in all of the past.", plainly="Past orders"
+)
+_HEADLINE = "{name} is forecast to make {value}, after {last_window} in the last window."
 
 
 @documented(Query)
@@ -116,7 +119,7 @@ def forecast(
     predicted = forecaster.predict(past, choice.methods)
 
     complete = choice.complete and predicted.complete
-    remarks = [choice.warning, *prepared.remarks, choice.verdict, *on_unoffered]
+    remarks = [*choice.warnings, *prepared.remarks, choice.verdict, *on_unoffered]
     if not complete:
         remarks.append(_OUT_OF_TIME)
     # The totals of a varied list are of reweighted values, and would mislead.
@@ -130,7 +133,9 @@ def forecast(
         overall=Overall() if has_totals else predicted.overall,
         origin=past.data.origin,
         details={} if choice.backtest is None else {"backtest": choice.backtest},
-        figure=Bars((ITEMS,), (_PREDICTED,), beside=(_LAST_WINDOW,)),
+        figure=Bars(
+            (ITEMS,), (_PREDICTED,), beside=(_LAST_WINDOW, _CHANGE, _STATUS), headline=_HEADLINE
+        ),
         data=past.data,
     )
     result = with_evidence_in_time(dataset, result, query)

@@ -25,7 +25,7 @@ from gainset.model.columns import ITEMS, SUPPORT, Column, Format
 from gainset.model.errors import InputError, check_choice, whole_number
 from gainset.model.figures import TradeOff
 from gainset.model.keywords import Items, Number, documented
-from gainset.model.messages import Message, Option, Text
+from gainset.model.messages import Caution, Message, Option, Text
 from gainset.model.query import Query
 from gainset.model.tables import Cells
 from gainset.model.transactions import Transactions
@@ -264,4 +264,4 @@ def _on_chance(beyond_chance: Mask) -> tuple[Text, ...]:
     verdict = f"Chance could explain the first row's outcome; {count:,} of the rows beat it"
     if not count:
         verdict = "Chance could explain the outcome of every row"
-    return (Message(f"{verdict}. A higher ", Option("min_support"), " leaves less to luck."),)
+    return (Caution(f"{verdict}. A higher ", Option("min_support"), " leaves less to luck."),)

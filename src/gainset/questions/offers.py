@@ -24,7 +24,7 @@ from gainset.model.columns import ADD_ON, ADD_ON_NAME, ITEMS, SUPPORT, Column, F
 from gainset.model.errors import InputError, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
-from gainset.model.messages import Option, Text, counted
+from gainset.model.messages import Caution, Option, Text, counted
 from gainset.model.query import Query
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells, Overall
@@ -154,10 +154,21 @@ def offers(
         facts={**bundles.facts, "off": discount, "margin": margin_share},
         overall=overall,
         origin=data.origin,
-        figure=Bars((_ITEMS, ADD_ON_NAME), (_BREAK_EVEN,), beside=(_GIVEN_AWAY,), is_ranking=False),
+        figure=_figure(break_even),
         noun="offers",
         data=data,
         seed=seed,
+    )
+
+
+def _figure(break_even: Floats) -> Bars:
+    headline = "To pay, {add_on_name} must be taken up in {break_even} of the orders that lack it."
+    return Bars(
+        (_ITEMS, ADD_ON_NAME),
+        (_GIVEN_AWAY,),
+        beside=(_WITHOUT, _ATTACH_RATE, _BREAK_EVEN),
+        headline=headline if len(break_even) and break_even[0] <= 1 else "",
+        is_ranking=False,
     )
 
 
@@ -199,13 +210,14 @@ def _best_splits(
 
 
 def _notes(break_even: Floats, discount: float, margin: float) -> tuple[Text, ...]:
-    notes = [
+    notes: list[Text] = [
         "The add-on is the item with most to gain, were every order without it to take the offer "
         "up. Past sales cannot show how many will take an offer up, so try it with a "
         "control group."
     ]
     if discount >= margin:
-        notes.insert(0, "No offer can break even, as the discount takes all of the margin.")
+        notes.insert(0, Caution("No offer can break even, as the discount takes all the margin."))
     elif hopeless := int(np.count_nonzero(~(break_even <= 1))):
-        notes.insert(0, f"Even if every order took it up, {counted(hopeless, 'offer')} would lose.")
+        losing = counted(hopeless, "offer")
+        notes.insert(0, Caution(f"Even if every order took it up, {losing} would lose."))
     return tuple(notes)

@@ -15,7 +15,7 @@ from gainset.mining.measures.attraction import (
     attraction_floor,
 )
 from gainset.mining.unoffered import without_unoffered
-from gainset.model.arrays import ItemIds, Records
+from gainset.model.arrays import ItemIds, Positions, Records
 from gainset.model.catalog import Kinds
 from gainset.model.columns import SUPPORT, UTILITY, Column, Format
 from gainset.model.errors import check_choice, whole_number
@@ -24,7 +24,7 @@ from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Option, counted
 from gainset.model.progress import Budget
 from gainset.model.query import Query
-from gainset.model.tables import Cells, Overall
+from gainset.model.tables import Cells, Overall, Table
 from gainset.reading.reader import Source
 from gainset.results import Result
 
@@ -118,9 +118,19 @@ def partners(
         overall=_note_on_unpartnered(dataset, constraints, pairs, test.min_support),
         origin=dataset.origin,
         figure=Bars(
-            (_ITEM_NAME, _PARTNER_NAME), (_CONFIDENCE,), beside=(_ATTRACTION,), is_ranking=False
+            (_ITEM_NAME, _PARTNER_NAME),
+            (_CONFIDENCE,),
+            beside=(_ATTRACTION,),
+            headline="{confidence} of the orders with {item_name} also have {partner_name}.",
+            is_ranking=False,
+            order=_best_sellers_first,
         ),
     )
+
+
+def _best_sellers_first(pairs: Table) -> Positions:
+    item_supports = np.rint(pairs[SUPPORT] / pairs[_CONFIDENCE])
+    return np.argsort(-item_supports, kind="stable")
 
 
 def _pair_test(dataset: Dataset, query: Query, constraints: Constraints) -> PairTest:

@@ -9,7 +9,7 @@ from gainset.mining.matching import items_in
 from gainset.mining.ranking import UTILITY_BARS
 from gainset.model.catalog import NO_ITEM
 from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
-from gainset.model.messages import Message, Option, Text
+from gainset.model.messages import Caution, Message, Option, Text
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells, Overall
 from gainset.model.transactions import Transactions
@@ -82,7 +82,7 @@ def _warnings(itemsets: Itemsets, matched: Ragged, data: Transactions) -> list[T
     shared = 0 if itemsets.data is None else _count_shared_transactions(itemsets.data, data)
     if shared:
         warnings.append(
-            Message(
+            Caution(
                 f"This is no test of whether they hold: {shared:,} of these transactions are "
                 "those on which they were chosen. For a test, use ",
                 Option("holdout"),

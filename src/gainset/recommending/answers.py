@@ -29,7 +29,9 @@ _ITEM_NAME = Column("item_name", Format.TEXT, "The product.", plainly="Product")
 _SCORE = Column("score", Format.NUMBER, "Roughly, the chance that the order is to hold it.")
 _EXPECTED_VALUE = Column("expected_value", Format.NUMBER, "The score, times its usual value.")
 _REASON = Column("reason", Format.TEXT, "What gave it the most of its score.")
-_BARS = Bars((_ITEM_NAME,), (_SCORE,), beside=(_REASON,))
+_BARS = Bars(
+    (_ITEM_NAME,), (_SCORE,), beside=(_REASON,), headline="Suggest {name} first: {reason}."
+)
 
 
 class Carts(NamedTuple):
@@ -79,7 +81,11 @@ class Answers:
         cells[_ITEM_NAME] = model.names[found.products]
         cells[_REASON] = self._reasons[found.reasons]
 
+        figure = _BARS
+        if shelf.values is not None:
+            figure = replace(figure, values=(_EXPECTED_VALUE,), beside=(_SCORE, _REASON))
         if carts.ids is not None:
+            figure = replace(figure, beside=(_CART, _REASON), headline="")
             title = f"Up to {counted(k, 'suggestion')} for each of {counted(signals.size, 'cart')}"
         elif not len(signals.flat):
             title = "Best-sellers, as nothing is known of this cart"
@@ -88,9 +94,9 @@ class Answers:
         else:
             title = "What to suggest with this cart"
         remarks = (*notes, *notes_on_lists, *self.remarks)
-        return Result(title, cells, remarks=remarks, origin=self.origin, figure=_BARS)
+        return Result(title, cells, remarks=remarks, origin=self.origin, figure=figure)
 
-    def _shelf(self, wishes: Wishes) -> tuple[Shelf, list[str]]:
+    def _shelf(self, wishes: Wishes) -> tuple[Shelf, list[Text]]:
         """Return what may be suggested, and notes on the lists' unknown products."""
         check_choice(wishes.by, "by", ["likelihood", "value"])
         if wishes.only is None and wishes.exclude is None:

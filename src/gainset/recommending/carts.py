@@ -1,14 +1,14 @@
 """From carts as a user gives them, by codes or names, to a model's signals."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from gainset.model.arrays import Counts, Positions, distinct, starts_from
 from gainset.model.keywords import Label
-from gainset.model.messages import some_names
+from gainset.model.messages import Caution, Text, some_names
 from gainset.model.ragged import Ragged
 from gainset.recommending.model import Model
 
@@ -20,26 +20,28 @@ class Matched(NamedTuple):
 
     words: Positions  # By row: the word's place among those given.
     numbers: Counts  # By row: a product, or a signal.
-    notes: list[str]  # On the words that stand for nothing.
+    notes: list[Text]  # On the words that stand for nothing.
 
 
 def match_products(model: Model, words: Sequence[Label], where: str) -> Matched:
-    by_word = model.products_by_word
-    matches = [by_word.get(word) or by_word.get(str(word).strip(), []) for word in words]
-    counts = np.fromiter(map(len, matches), np.int64, len(matches))
-    unknown = [words[place] for place in np.flatnonzero(counts == 0).tolist()]
-    return Matched(
-        words=np.repeat(np.arange(len(words)), counts),
-        numbers=np.fromiter(chain.from_iterable(matches), np.int64),
-        notes=_on_unknown(unknown, where),
-    )
+    row_of_word, products = model.meanings
+    no_row = products.size - 1
+    rows = np.fromiter(map(row_of_word.get, words, repeat(no_row)), np.int64, len(words))
+    unknown = []
+    for place in np.flatnonzero(rows == no_row).tolist():
+        rows[place] = row_of_word.get(str(words[place]).strip(), no_row)
+        if rows[place] == no_row:
+            unknown.append(words[place])
+    matches = products.take(rows)
+    return Matched(matches.entry_rows(), matches.flat, _on_unknown(unknown, where))
 
 
-def _on_unknown(words: Iterable[Label], where: str) -> list[str]:
+def _on_unknown(words: Iterable[Label], where: str) -> list[Text]:
     names = [repr(str(word)) for word in dict.fromkeys(words)]
     if not names:
         return []
-    return [f"Passed over {where}, as no product is known so: {some_names(names, _UNKNOWN_NAMED)}."]
+    listed = some_names(names, _UNKNOWN_NAMED)
+    return [Caution(f"Passed over {where}, as the shop has no such product: {listed}.")]
 
 
 def match_customers(model: Model, customers: Sequence[Label | None]) -> Matched:
@@ -48,7 +50,7 @@ def match_customers(model: Model, customers: Sequence[Label | None]) -> Matched:
     given = [place for place, customer in enumerate(customers) if customer is not None]
     signals = np.array([known.get(str(customers[place]).strip(), -1) for place in given], np.int64)
     is_known = signals >= 0
-    notes = []
+    notes: list[Text] = []
     if len(customers) == 1 and not is_known.all():
         notes.append("The customer has no orders that the model knows, so only the cart counts.")
     elif not is_known.all():
@@ -60,7 +62,7 @@ def match_customers(model: Model, customers: Sequence[Label | None]) -> Matched:
 
 def signals_of(
     model: Model, carts: Sequence[Sequence[Label]], customers: Sequence[Label | None] | None
-) -> tuple[Ragged, list[str]]:
+) -> tuple[Ragged, list[Text]]:
     """Return each cart's ascending signals, and notes on what was not known."""
     words, signals, notes = match_products(model, list(chain.from_iterable(carts)), "in the cart")
     cart_of_word = np.repeat(np.arange(len(carts)), list(map(len, carts)))

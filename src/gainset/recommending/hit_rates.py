@@ -91,5 +91,5 @@ def hit_rates(data: Transactions, query: Query, holdout: str | int, k: int) -> R
         cells,
         remarks=(how, *remarks),
         origin=earlier.origin,
-        figure=Bars((_METHOD,), (_HIT_RATE,), is_ranking=False),
+        figure=Bars((_METHOD,), (_HIT_RATE,), headline=""),
     )

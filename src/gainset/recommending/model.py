@@ -6,6 +6,7 @@ has weights for a few products. A product's score is its base plus its weights f
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,13 @@ from gainset.writing.array_file import ArrayFile
 
 Scores = NDArray[np.float32]
 _FILE = ArrayFile("recommender", version=1, made_by=Question("recommend", "Recommender.save"))
+
+
+class Meanings(NamedTuple):
+    """What each code and each name stands for. A name may be that of several products."""
+
+    row_of_word: dict[Label, int]
+    products: Ragged  # The last row is empty, for any other word.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +50,17 @@ class Model:
         return list(self.names) != list(map(str, self.labels.tolist()))
 
     @cached_property
-    def products_by_word(self) -> dict[Label, list[int]]:
-        """The product with each code; or else all those with that name."""
-        products: dict[Label, list[int]] = {}
+    def meanings(self) -> Meanings:
+        products_by_name: dict[str, list[int]] = {}
         for product, name in enumerate(self.names):
-            products.setdefault(name, []).append(product)
-        for product, label in enumerate(self.labels.tolist()):
-            products[label] = products[str(label)] = [product]
-        return products
+            products_by_name.setdefault(name, []).append(product)
+        row_of_word: dict[Label, int] = {
+            name: self.product_count + place for place, name in enumerate(products_by_name)
+        }
+        for product, label in enumerate(self.labels.tolist()):  # A code goes before a name.
+            row_of_word[label] = row_of_word[str(label)] = product
+        each_alone = [[product] for product in range(self.product_count)]
+        return Meanings(row_of_word, Ragged.of([*each_alone, *products_by_name.values(), []]))
 
     @cached_property
     def signal_of_customer(self) -> dict[str, int]:

@@ -12,7 +12,7 @@ from gainset.writing.display import text_lines
 from gainset.writing.formats import DATA_EXTENSIONS, write_data
 
 EXTENSIONS = {".table": "table", **DATA_EXTENSIONS, ".html": "html", ".png": "png", ".svg": "svg"}
-_FORMATS_WITH_A_CHART = ("html", "png", "svg")
+_FORMATS_WITH_A_CHART = ("png", "svg")
 
 
 def output_format(path: PathLike | None, format: str | None) -> str:

@@ -41,6 +41,7 @@ _SPELLINGS: dict[Format, Callable[[Any], str]] = {
     Format.NUMBER: _number,
     Format.SHARE: "{:.1%}".format,
     Format.CHANGE: "{:+z.0%}".format,  # The z turns -0% into +0%.
+    Format.GAP: lambda gap: ("+" if gap > 0 else "") + _number(gap),
     Format.WEIGHT: "{:+.2f}".format,
     Format.ID: lambda label: printable(str(label)),
     Format.TEXT: printable,

@@ -1,7 +1,8 @@
 """Results as aligned lines of text, for a terminal."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from gainset.model.columns import Column, Format
 from gainset.model.figures import Hierarchy
@@ -39,33 +40,50 @@ def text_lines(table: Table, width: int | None = None) -> Iterator[str]:
             texts = texts_of(column, piece.cells[column])
             if piece_number == 0:
                 texts.insert(0, printable(column.heading))
-            longest = max(map(len, texts))
-            column_widths[column] = max(column_widths[column], longest)
+            column_widths[column] = max(column_widths[column], *map(_width_of, texts))
             padded_columns.append(_padded(texts, column, column_widths[column]))
 
-        last_start = sum(column_widths[column] + len(_GAP) for column in columns[:-1])
         for row_texts in zip(*padded_columns, strict=True):
             line = _GAP.join(row_texts).rstrip()
-            if width and len(line) > width:
-                line = _wrapped(line, last_start, width)
+            if width and _width_of(line) > width:
+                line = _wrapped(row_texts, width)
             yield line
+
+
+def _width_of(text: str) -> int:
+    """How many of a terminal's cells it takes. A Chinese character takes two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _padded(texts: list[str], column: Column, width: int) -> list[str]:
     """The texts filled to the width: words stand on the left, and figures on the right."""
     if column.is_text:
-        return [text.ljust(width) for text in texts]
+        return [text + " " * (width - _width_of(text)) for text in texts]
     return [text.rjust(width) for text in texts]
 
 
-def _wrapped(line: str, last_start: int, width: int) -> str:
-    """The line, with its last column wrapped to end within the width, if it has room enough."""
-    room = width - last_start
-    if room < _NARROWEST_WRAPPED_COLUMN:
-        return line
-    last_lines = textwrap.wrap(line[last_start:], room, break_on_hyphens=False)
-    line_break = "\n" + " " * last_start
-    return line[:last_start] + line_break.join(last_lines)
+def _wrapped(row_texts: Sequence[str], width: int) -> str:
+    """The row with its last column wrapped. With no room, that goes below the one before."""
+    starts = list(accumulate((_width_of(text) + len(_GAP) for text in row_texts), initial=0))
+    for first_wrapped in (len(row_texts) - 1, max(len(row_texts) - 2, 0)):
+        start = starts[first_wrapped]
+        if width - start >= _NARROWEST_WRAPPED_COLUMN:
+            lines = [
+                line for text in row_texts[first_wrapped:] for line in _lines(text, width - start)
+            ]
+            line_break = "\n" + " " * start
+            return _GAP.join([*row_texts[:first_wrapped], line_break.join(lines)])
+    return _GAP.join(row_texts).rstrip()
+
+
+def _lines(text: str, room: int) -> list[str]:
+    text = text.rstrip()
+    characters = room * len(text) // max(_width_of(text), 1)
+    return textwrap.wrap(text, max(characters, 1), break_on_hyphens=False)
 
 
 def preview_notes(table: Table, rows: int) -> list[str]:

@@ -8,9 +8,10 @@ from xlsxwriter import Workbook
 from xlsxwriter.format import Format as CellFormat
 from xlsxwriter.worksheet import Worksheet
 
+from gainset.model.catalog import ItemLists
 from gainset.model.errors import InputError
 from gainset.model.tables import Table
-from gainset.writing.exports import with_lists_as_json
+from gainset.writing.dataframes import to_polars
 
 _MOST_ROWS = 1_048_575  # Below the headings.
 _MOST_CHARACTERS_IN_A_CELL = 32_767
@@ -40,7 +41,7 @@ def _add_sheet(book: Workbook, name: str, table: Table) -> None:
         )
     sheet.add_write_handler(str, _write_as_text)
     bold = book.add_format({"bold": True})
-    frame = with_lists_as_json(table, decimals=False)
+    frame = _with_lists_as_text(table)
     for column, series in enumerate(frame):
         values = _fit_for_excel(series).to_list()
         sheet.write_string(0, column, series.name, bold)
@@ -48,6 +49,20 @@ def _add_sheet(book: Workbook, name: str, table: Table) -> None:
     sheet.freeze_panes(row=1, col=0)
     sheet.autofilter(0, 0, last_row=len(frame), last_col=frame.width - 1)
     sheet.autofit()
+
+
+def _with_lists_as_text(table: Table) -> pl.DataFrame:
+    """The table with each list as a person reads it: "tea + mug", or "0.4 / 0.6"."""
+    joiners = {}
+    for column, cells in table.cells.items():
+        if isinstance(cells, ItemLists):
+            joiners[column.name] = joiners[column.names] = cells.catalog.joiner
+    frame = to_polars(table)
+    return frame.with_columns(
+        pl.col(name).cast(pl.List(pl.String)).list.join(joiners.get(name, " / "))
+        for name, dtype in frame.schema.items()
+        if dtype == pl.List
+    )
 
 
 def _write_as_text(

@@ -104,6 +104,7 @@ def read_buckets(session: Session, lines: ParquetLines) -> Buckets | None:
         remarks=remarks + notes_on_names,
         times=np.concatenate(ends) if ends else None,
         paths=lines.request.paths,
+        filters=lines.spec.where,
     )
     totals = Totals(grouped.transactions, sum(gains), scale)
     return Buckets(rows, catalog, totals, origin, has_customers=customers is not None)

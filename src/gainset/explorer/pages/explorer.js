@@ -1,11 +1,19 @@
 // The address holds the query. Every control changes the address, and `refresh` shows it.
 // The server escapes the markup that it sends. Here, the data's text only becomes text nodes.
-import { ask, forget, forgetAll, lastQuery } from "/requests.js";
+import { ask, download, forget, forgetAll, lastQuery } from "/requests.js";
 
 const SCOPE_KEYS = ["level", "since", "until", "last", "where"];
 const CHOICE_KEYS = ["target", "exclude"];
 const EVIDENCE_KEYS = ["open", "orders"];
-const MODES_WITH_HOLDOUT = ["bundles", "top"];
+const PART_KEYS = ["mode", "holdout", "group", "against", "split"]; // Which orders a row is about.
+const MODES_BY_CONTROL = {
+  "#sides": ["compare"],
+  "#holdout": ["bundles", "top"],
+  ".lengths": ["bundles", "top", "losses", "compare"],
+  "#fees": ["bundles", "compare"],
+  "#discontinued": ["bundles"],
+};
+const NO_LONGER_KEPT = 410;
 const MAIN_MOUSE_BUTTON = 0;
 
 const $ = (selector) => document.querySelector(selector);
@@ -16,6 +24,7 @@ const searchBox = $("#search");
 
 const nameByLabel = new Map();
 let viewShown = Promise.resolve();
+let evidenceShown = Promise.resolve();
 let productsShown = Promise.resolve();
 
 function element(tag, properties, ...children) {
@@ -41,8 +50,14 @@ function deleteKeys(parameters, keys) {
 }
 
 // Goes to the address with these parameters. Resolves once its view is shown.
-function goTo(parameters) {
-  if (parameters.toString() !== query().toString()) history.pushState(null, "", `?${parameters}`);
+function goTo(parameters, state = null) {
+  if (parameters.toString() !== query().toString()) history.pushState(state, "", `?${parameters}`);
+  return refresh();
+}
+
+// As `goTo`, but with no further step for Back.
+function amend(parameters) {
+  history.replaceState(history.state, "", `?${parameters}`);
   return refresh();
 }
 
@@ -69,7 +84,7 @@ function refresh() {
   showChips();
   showAbout();
   showProducts();
-  showEvidence();
+  evidenceShown = showEvidence();
   viewShown = showView();
   return viewShown;
 }
@@ -77,16 +92,23 @@ function refresh() {
 function showControls() {
   const parameters = query();
   for (const control of form.querySelectorAll(".controls [name]")) {
-    control.value = parameters.get(control.name) ?? "";
+    if (control.type === "checkbox") {
+      control.checked = parameters.has(control.name);
+    } else {
+      control.value = parameters.get(control.name) ?? "";
+    }
   }
   const mode = parameters.get("mode") ?? "bundles";
   form.mode.value = mode;
-  $("#sides").hidden = mode !== "compare";
-  $("#holdout").hidden = !MODES_WITH_HOLDOUT.includes(mode);
+  for (const [selector, modes] of Object.entries(MODES_BY_CONTROL)) {
+    for (const control of all(selector)) control.hidden = !modes.includes(mode);
+  }
 
   const moreLimits = form.querySelector("details");
-  const filledLimit = moreLimits.querySelector("input[placeholder]:not(:placeholder-shown)");
-  if (filledLimit) moreLimits.open = true;
+  const limits = [...moreLimits.querySelectorAll("label:not([hidden]) input")];
+  const setCount = limits.filter((limit) => parameters.has(limit.name)).length;
+  moreLimits.firstElementChild.textContent = setCount ? `More limits: ${setCount} set` : "More limits";
+  if (setCount) moreLimits.open = true;
 }
 
 function showChips() {
@@ -110,7 +132,12 @@ function chip(role, word, label) {
 
 async function showAbout() {
   const answer = await ask("about", scopeWith(CHOICE_KEYS));
-  if (!answer || answer.error) return;
+  if (!answer) return;
+  if (answer.error) {
+    $("#size").textContent = "No data is shown";
+    $("#about").textContent = answer.error;
+    return;
+  }
   const [size, ...furtherLines] = answer.summary;
   $("#size").textContent = size;
   $("#about").replaceChildren(...furtherLines.map((line) => element("div", {}, line)));
@@ -149,10 +176,30 @@ async function showEvidence() {
     $("#evidence").replaceChildren();
     dialog.showModal();
   }
-  const answer = await ask("evidence", scopeWith(EVIDENCE_KEYS));
+  const offerShown = showOffer();
+  const answer = await ask("evidence", scopeWith([...EVIDENCE_KEYS, ...PART_KEYS]));
+  await offerShown;
   if (!answer) return;
   $("#evidence-title").textContent = answer.error ?? answer.title;
   $("#evidence").innerHTML = answer.markup ?? "";
+}
+
+// The discount and the margin stay in their boxes from one bundle to the next.
+async function showOffer() {
+  const parameters = scopeWith(["open"]);
+  const isBundle = parameters.getAll("open").length > 1;
+  $("#offering").hidden = !isBundle;
+  const terms = all("#offering input");
+  if (!isBundle || terms.some((term) => !term.value.trim())) {
+    forget("offer");
+    $("#offer").replaceChildren(element("p", { className: "quiet" }, "Give both, as shares of the price."));
+    return;
+  }
+  for (const term of terms) parameters.set(term.name, term.value.trim());
+  const answer = await ask("offer", parameters);
+  if (!answer) return;
+  $("#offer").innerHTML = answer.markup ?? "";
+  if (answer.error) $("#offer").append(element("p", { className: "trouble" }, answer.error));
 }
 
 async function showProducts() {
@@ -161,7 +208,7 @@ async function showProducts() {
   const answer = await ask("products", parameters);
   if (!answer) return;
   const products = answer.products ?? [];
-  $("#matches").textContent = answer.note ?? "";
+  $("#matches").textContent = answer.error ?? answer.note;
   $("#products").hidden = products.length === 0;
   $("#products").replaceChildren(...products.map(productRow));
 
@@ -187,7 +234,8 @@ form.onsubmit = (event) => event.preventDefault();
 
 form.onchange = (event) => {
   const control = event.target;
-  const value = control.value.trim();
+  const isUnticked = control.type === "checkbox" && !control.checked;
+  const value = isUnticked ? "" : control.value.trim();
   const parameters = query();
   // Another level has other products.
   if (control.name === "level") deleteKeys(parameters, CHOICE_KEYS);
@@ -198,6 +246,8 @@ form.onchange = (event) => {
   }
   goTo(parameters);
 };
+
+$("#offering").onchange = showOffer;
 
 searchBox.oninput = () => {
   productsShown = showProducts();
@@ -227,13 +277,13 @@ $("nav").onkeydown = async (event) => {
 };
 
 document.onkeydown = (event) => {
-  if (event.key === "/" && !event.target.matches("input:not([type=radio])")) {
+  if (event.key === "/" && !event.target.matches("input:not([type=radio], [type=checkbox])")) {
     event.preventDefault();
     searchBox.select();
   }
 };
 
-// A press on a download link ends an edit, and so may start a search. The download must then be
+// A press on a download ends an edit, and so may start a search. The download must then be
 // the list of that search, and not the one that it replaces.
 $("#answer").onpointerdown = async (event) => {
   const link = event.target;
@@ -245,34 +295,68 @@ $("#answer").onpointerdown = async (event) => {
   const queryBefore = lastQuery("view");
   document.activeElement.blur();
   if (lastQuery("view") === queryBefore) return;
-  link.onclick = (click) => click.preventDefault();
+  link.onclick = (click) => click.stopPropagation();
   await viewShown;
   all("#answer .download")[position]?.click();
 };
 
+// The server keeps only its latest lists. Another is found again, shown, and then saved.
+async function save(button) {
+  const position = all(".download").indexOf(button);
+  let failure = await download(button.dataset.list, button.dataset.name);
+  if (failure?.status === NO_LONGER_KEPT) {
+    forgetAll();
+    await refresh();
+    await evidenceShown;
+    button = all(".download")[position];
+    failure = button && (await download(button.dataset.list, button.dataset.name));
+  }
+  if (button) button.nextElementSibling.textContent = failure?.error ?? "";
+}
+
+// The focus goes to the first order that was not shown before.
+async function showMoreOrders(button) {
+  const section = button.closest("section");
+  const position = all("#evidence > section").indexOf(section);
+  const shownBefore = section.querySelectorAll(".orders tbody tr").length;
+  const parameters = query();
+  parameters.set("orders", button.dataset.orders);
+  amend(parameters);
+  await evidenceShown;
+  const row = all("#evidence > section")[position]?.querySelectorAll(".orders tbody tr")[shownBefore];
+  row?.setAttribute("tabindex", "-1");
+  row?.focus();
+}
+
 // The buttons in the server's markup say in a data attribute what they do.
 document.onclick = (event) => {
   const { dataset, textContent } = event.target;
-  const parameters = query();
   if (dataset.product) {
     goToProduct({ label: JSON.parse(dataset.product), name: textContent });
+  } else if (dataset.list) {
+    save(event.target);
   } else if (dataset.orders) {
-    parameters.set("orders", dataset.orders);
-    goTo(parameters);
+    showMoreOrders(event.target);
   } else if (dataset.open) {
+    const parameters = query();
     for (const label of JSON.parse(dataset.open)) parameters.append("open", label);
-    goTo(parameters);
+    goTo(parameters, { isOverItsList: true });
   }
 };
 
 $("#close").onclick = () => dialog.close();
 
+// Closing the dialog undoes its step in the history, so that Back then leaves the list.
 dialog.onclose = () => {
   const parameters = query();
   // The event comes late: the dialog may be open again, or the address may have closed it.
   if (dialog.open || !parameters.has("open")) return;
-  deleteKeys(parameters, EVIDENCE_KEYS);
-  goTo(parameters);
+  if (history.state?.isOverItsList) {
+    history.back();
+  } else {
+    deleteKeys(parameters, EVIDENCE_KEYS);
+    amend(parameters);
+  }
 };
 
 $("#retry").onclick = () => {

@@ -91,10 +91,19 @@ def rule_table(
         complete=source.complete and rules.finished,
         remarks=source.remarks if rules.finished else (*source.remarks, _OUT_OF_TIME),
         overall=_overall(source, splits.size),
-        figure=Bars((_ANTECEDENT, _CONSEQUENT), (_CONFIDENCE,), beside=(_SUPPORT,)),
+        figure=_figure(by),
         noun="rules",
     )
     return replace(table, origin=table.origin.guarding(source.origin))
+
+
+def _figure(by: str) -> Bars:
+    """The bars are of what the rules are ordered by."""
+    columns = (_UTILITY, _SUPPORT, _CONFIDENCE, _LIFT, _LEVERAGE, _CONVICTION)
+    (ranked,) = (column for column in columns if column.name == by)
+    beside = tuple(column for column in (_CONFIDENCE, _SUPPORT) if column != ranked)
+    headline = "{confidence} of the orders with {antecedent} also have {consequent}."
+    return Bars((_ANTECEDENT, _CONSEQUENT), (ranked,), beside, headline, is_ranking=False)
 
 
 def _utilities(itemsets: CountedItemsets, splits: Splits) -> Units:

@@ -174,7 +174,8 @@ def conditions_in(texts: Iterable[str], tables: Sequence[Grid], option: str) -> 
     headers = [header for table in tables for header in table.headers]
     alternatives: dict[str, list[str]] = {}
     others = []
-    for text in texts:
+    singles = [single for text in texts for single in _split_at_and(text, headers, option)]
+    for text in singles:
         name, sign, value = _parts_of(text, headers, option)
         table = next((table for table in tables if table.has(name)), tables[0])
         column = table.find(name, option)
@@ -186,6 +187,23 @@ def conditions_in(texts: Iterable[str], tables: Sequence[Grid], option: str) -> 
         Condition(column, "=", tuple(values), option) for column, values in alternatives.items()
     ]
     return equalities + others
+
+
+def _split_at_and(text: str, headers: Sequence[str], option: str) -> list[str]:
+    """The conditions in "Region!=West and Segment=Consumer". Any other joining is refused.
+
+    Only a word that a column and a sign follow joins conditions, so "Name=Salt and pepper" is one.
+    """
+    a_condition = rf"(?=(?:{'|'.join(map(re.escape, headers))})\s*(?:!=|!~|[=<>~]))"
+    parts = re.split(rf"(?i)(?:\s+and\s+|\s*&&?\s*){a_condition}", text)
+    for part in parts:
+        if joint := re.search(rf"(?i)(\sor\s|[,;|]+)\s*{a_condition}", part):
+            raise InputError(
+                Option(option),
+                f" joins conditions only with 'and', and not with {joint[1].strip()!r}. Several "
+                "with = on one column are alternatives.",
+            )
+    return parts
 
 
 def _parts_of(text: str, headers: Iterable[str], option: str) -> tuple[str, str, str]:

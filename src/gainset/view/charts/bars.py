@@ -20,6 +20,7 @@ from gainset.view.charts.drawing import (
     row_step,
     wrapped,
 )
+from gainset.view.names import LIKE_ROW, row_names
 from gainset.writing.cell_texts import column_texts
 
 # In pixels.
@@ -33,8 +34,9 @@ _NUMBER_TICKS = ",~r"
 
 def draw_bars(figure: Bars, table: Table) -> Drawing:
     """A panel of bars for each of the figure's values, and what its columns mean."""
-    texts_by_side = [column_texts(table, column) for column in figure.labels]
-    labels = ["\n→ ".join(map(wrapped, sides)) for sides in zip(*texts_by_side, strict=True)]
+    labels = ["\n→ ".join(map(wrapped, sides)) for sides in row_names(table, figure.labels)]
+    if any(label.startswith(LIKE_ROW) for label in labels):
+        labels = [f"{number}. {label}" for number, label in enumerate(labels, start=1)]
     notes = [f"{column.words}: {column.meaning}" for column in figure.values + figure.beside]
     if len(figure.values) == 1:
         return Drawing(bar_chart(labels, table, figure.values[0], beside=figure.beside), notes)

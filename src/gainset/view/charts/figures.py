@@ -13,6 +13,7 @@ from gainset.view.charts.hierarchy import draw_hierarchy
 from gainset.view.charts.series import draw_trends, history_chart
 from gainset.view.charts.trade_off import draw_trade_off
 from gainset.view.charts.weights import draw_weights
+from gainset.view.names import in_reading_order
 
 
 def chart_of(table: Table, rows: int | None = None, with_title: bool = True) -> ChartType:
@@ -22,7 +23,7 @@ def chart_of(table: Table, rows: int | None = None, with_title: bool = True) -> 
     if not len(table):
         raise InputError("There are no rows to draw. Write a table instead.")
     row_count = rows or table.figure.usual_rows
-    head = table[:row_count]
+    head = in_reading_order(table)[:row_count]
     chart, notes = _draw(head)
     if len(head) < len(table):
         notes.append(f"The first {len(head):,} of {len(table):,} rows.")

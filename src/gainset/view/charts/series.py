@@ -6,12 +6,11 @@ import altair as alt
 import numpy as np
 from altair.typing import ChartType
 
-from gainset.model.columns import ITEMS, PERIOD, PERIOD_UTILITY
+from gainset.model.columns import PERIOD, PERIOD_UTILITY
 from gainset.model.figures import Trends
 from gainset.model.tables import Table, item_lists_of
-from gainset.view.charts.bars import bar_chart
+from gainset.view.charts.bars import draw_bars
 from gainset.view.charts.drawing import BLUE, ORANGE, Drawing, chart_from, wrapped
-from gainset.writing.cell_texts import column_texts
 
 _NAMES_IN_A_PANEL = 3
 
@@ -63,10 +62,9 @@ def draw_trends(figure: Trends, table: Table) -> Drawing:
     """A small panel with each row's history; or plain bars, if there is no history."""
     history = table.history
     if history is None or not len(history):
-        labels = [wrapped(text) for text in column_texts(table, ITEMS)]
-        return Drawing(bar_chart(labels, table, figure.value), notes=[])
+        return draw_bars(figure.bars, table)
 
-    itemsets = item_lists_of(table, ITEMS)
+    itemsets = item_lists_of(table, figure.bars.labels[0])
     names_by_row = itemsets.spelt(itemsets.catalog.distinct_names)
     panels = []
     for number, names in zip(table[figure.number], names_by_row, strict=True):

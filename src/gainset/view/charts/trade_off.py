@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 from altair.typing import ChartType
 
-from gainset.model.arrays import Floats, Positions
+from gainset.model.arrays import Positions
 from gainset.model.columns import ITEMS
 from gainset.model.figures import TradeOff
 from gainset.model.tables import Table
@@ -19,49 +19,23 @@ from gainset.view.charts.drawing import (
     row_step,
     wrapped,
 )
+from gainset.view.frontier import MOST_POINTS, Frontier
 from gainset.writing.cell_texts import column_texts
 
-_MOST_POINTS = 2000
-_MOST_LABELLED_POINTS = 12
 _MARGIN_PERCENT = 5  # Of the range of costs, left free before the first point.
 
 
 def draw_trade_off(figure: TradeOff, itemsets: Table) -> Drawing:
     """A point for each itemset, a line along the frontier, and a key to a few points on it."""
-    costs = itemsets[figure.cost]
-    outcomes = itemsets[figure.outcome]
-    frontier = _frontier(costs, outcomes)
-    spaced = frontier[_evenly_spaced(costs[frontier], outcomes[frontier])]
-    labelled = np.sort(spaced)  # They are numbered in the table's order.
+    frontier, labelled = Frontier.of(itemsets[figure.cost], itemsets[figure.outcome])
     plane = _plane(figure, itemsets, frontier=frontier, labelled=labelled)
 
     notes = ["The line is the frontier: no row of the result gives more for less."]
     if not itemsets[figure.beyond_chance].all():
         notes.append("Hollow points: chance could explain the outcome.")
-    if len(itemsets) > _MOST_POINTS:
-        notes.append(f"In grey: the first {_MOST_POINTS:,} of {len(itemsets):,} rows.")
-    return Drawing(alt.hconcat(plane, _key(figure, itemsets[labelled])), notes)
-
-
-def _frontier(costs: Floats, outcomes: Floats) -> Positions:
-    """The Pareto frontier, by rising cost: the rows that beat all that cost no more.
-
-    Of the (cost, outcome) points (1, 5), (2, 4), (3, 9) and (3, 7), it has (1, 5) and (3, 9).
-    """
-    order = np.lexsort((-outcomes, costs))  # By rising cost, and then by falling outcome.
-    best_so_far = np.maximum.accumulate(outcomes[order])
-    improves = np.diff(best_so_far, prepend=-np.inf) > 0
-    return order[improves]
-
-
-def _evenly_spaced(costs: Floats, outcomes: Floats) -> Positions:
-    """Return some points of the frontier, so far apart along its line that their labels fit."""
-    distances = np.zeros(len(costs))
-    for rising in (costs, outcomes):
-        distances += (rising - rising[0]) / (np.ptp(rising) or 1)
-    wanted = np.linspace(0, distances[-1], _MOST_LABELLED_POINTS)
-    nearest = [np.abs(distances - distance).argmin() for distance in wanted]
-    return np.unique(nearest)
+    if len(itemsets) > MOST_POINTS:
+        notes.append(f"In grey: the first {MOST_POINTS:,} of {len(itemsets):,} rows.")
+    return Drawing(alt.hconcat(plane, _key(figure, itemsets[labelled], labelled + 1)), notes)
 
 
 def _plane(
@@ -90,21 +64,20 @@ def _plane(
         marks: alt.Chart = chart.mark_point(stroke=colour, size=size, opacity=opacity)
         return marks.encode(fill=fill)
 
-    first_rows = np.arange(min(len(itemsets), _MOST_POINTS))
+    first_rows = np.arange(min(len(itemsets), MOST_POINTS))
     all_dots = dots(first_rows, MIDDLE_GREY, size=24, opacity=0.6)
     line = points(frontier).mark_line(interpolate="step-after", color=BLUE)
     frontier_dots = dots(frontier, BLUE, size=45, opacity=1)
     numbers = (
-        points(labelled, number=range(1, len(labelled) + 1))
+        points(labelled, number=labelled + 1)
         .mark_text(dx=11, dy=11, fontWeight="bold", color=INK)
         .encode(text="number:N")
     )
     return alt.layer(all_dots, line, frontier_dots, numbers).properties(width=440, height=320)
 
 
-def _key(figure: TradeOff, labelled: Table) -> ChartType:
-    """The items of each labelled point, after its number."""
-    numbers = range(1, len(labelled) + 1)
+def _key(figure: TradeOff, labelled: Table, numbers: Positions) -> ChartType:
+    """The items of each labelled point, after the number of its row."""
     names = [
         name if is_beyond_chance else f"{name} (may be chance)"
         for name, is_beyond_chance in zip(

@@ -1,8 +1,12 @@
 """Fills in the templates. This is the one place where text becomes HTML."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gainset.model.messages import printable
+
+_LONGEST_FILE_NAME = 80
 
 
 def _made_printable(value: object) -> object:
@@ -11,6 +15,11 @@ def _made_printable(value: object) -> object:
     if isinstance(value, str) and not is_markup:
         return printable(value)
     return value
+
+
+def file_name(title: str) -> str:
+    """The title's first words, fit to be a file's name: "top-20-bundles"."""
+    return "-".join(re.findall(r"\w+", title.lower()))[:_LONGEST_FILE_NAME].strip("-")
 
 
 _TEMPLATES = Environment(
@@ -25,6 +34,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals["zip"] = zip
 _TEMPLATES.filters["with_commas"] = "{:,}".format
+_TEMPLATES.filters["file_name"] = file_name
 _TEMPLATES.filters["percent"] = "{:.1%}".format
 
 

@@ -24,7 +24,7 @@ function sortBy(heading) {
   const body = heading.closest("table").tBodies[0];
   const holdsNumbers = heading.matches(".figure, .rank");
   const cells = [...body.rows].map((row) => {
-    const text = row.cells[heading.cellIndex].textContent;
+    const text = row.cells[heading.cellIndex].firstChild?.textContent ?? "";
     return { row, text, number: holdsNumbers ? numberIn(text) : NaN };
   });
 
@@ -43,8 +43,3 @@ for (const heading of document.querySelectorAll("th")) {
   button.addEventListener("click", () => sortBy(heading));
   heading.append(button);
 }
-
-// Nothing can be unfolded on paper.
-addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("details")) details.open = true;
-});

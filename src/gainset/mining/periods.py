@@ -1,0 +1,95 @@
+"""The latest period beside the one before it, in a few figures."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gainset.model.arrays import Mask, objects, ratio
+from gainset.model.columns import Column, Format
+from gainset.model.errors import InputError
+from gainset.model.messages import counted
+from gainset.model.tables import Cells
+from gainset.model.timeline import Timeline, Unit
+from gainset.model.transactions import Transactions
+from gainset.reading.cells.dates import SECONDS_A_DAY
+from gainset.results import Result
+
+FIGURE = Column("figure", Format.TEXT, "What is counted.")
+AMOUNT = Column(
+    "amount", Format.NUMBER, "In the latest period; or in all the data, if it has none."
+)
+BEFORE = Column("before", Format.NUMBER, "In the period before.")
+CHANGE = Column("change", Format.CHANGE, "From that to the latest.")
+COUNTED = ("Orders", "Known customers")  # The figures that are whole numbers.
+
+_PERIODS_IN_NUMBERED_TIME = 4
+_LEAST_SHARE_COVERED = 0.9  # Of the period before. A file may begin after a holiday.
+
+
+class Periods(NamedTuple):
+    noun: str  # Such as "month".
+    latest: Transactions
+    before: Transactions
+    latest_dates: str
+    dates_before: str
+
+
+def last_two_periods(data: Transactions, length: str | int | None) -> Periods:
+    """Return the period that ends with the data, and the one before. Both must be in the data."""
+    timeline = Timeline.of(data, "periods to compare")
+    if length is None:
+        length = _PERIODS_IN_NUMBERED_TIME if timeline.unit is Unit.NUMBER else "1m"
+    start = timeline.start_of_last(length, "period")
+    timeline.refuse_strays(data, timeline.end - start)
+    earlier_start = timeline.until(start).start_of_last(length, "period")
+    ticks = timeline.ticks(data.require_times("periods to compare"))
+
+    def within(is_inside: Mask) -> Transactions:
+        return data.take(np.flatnonzero(data.timed & is_inside))
+
+    before = within((ticks >= earlier_start) & (ticks < start))
+    is_covered = start - timeline.start >= _LEAST_SHARE_COVERED * (start - earlier_start)
+    if not is_covered or not len(before):
+        raise InputError(
+            f"The data has no whole period before {timeline.spell(start, timeline.end)}, so there "
+            "is nothing to compare that with."
+        )
+
+    def spelt(first: int, end: int) -> str:
+        """With the days, as one month may be longer than the other."""
+        dates = timeline.spell(first, end)
+        if timeline.unit is not Unit.SECOND or end - first < SECONDS_A_DAY:
+            return dates
+        return f"{dates} ({counted(math.ceil((end - first) / SECONDS_A_DAY), 'day')})"
+
+    return Periods(
+        noun="month" if length == "1m" else "period",
+        latest=within(ticks >= start),
+        before=before,
+        latest_dates=spelt(start, timeline.end),
+        dates_before=spelt(earlier_start, start),
+    )
+
+
+def key_figures(data: Transactions, periods: Periods | None) -> Result:
+    """Return a row for each figure: of the latest period beside the one before, or of all."""
+    latest = _figures_of(data if periods is None else periods.latest)
+    amounts = np.array(list(latest.values()))
+    cells: dict[Column, Cells] = {FIGURE: objects(list(latest)), AMOUNT: amounts}
+    if periods is None:
+        return Result("In all the data", cells, origin=data.origin)
+    before = np.array(list(_figures_of(periods.before).values()))
+    cells |= {BEFORE: before, CHANGE: ratio(amounts - before, np.abs(before))}
+    title = f"{periods.latest_dates}, against {periods.dates_before}"
+    return Result(title, cells, origin=data.origin)
+
+
+def _figures_of(data: Transactions) -> dict[str, float]:
+    """Returns count as orders, since in a column of profit they look like orders that lose."""
+    value = float(data.total_utility)
+    figures = {"Value": value, "Orders": len(data), "Value an order": value / len(data)}
+    if data.customers is not None:
+        buyers = data.customers.numbers
+        figures["Known customers"] = len(np.unique(buyers[buyers >= 0]))
+    return figures

@@ -1,0 +1,82 @@
+"""The month's page: its figures against plain sums, and what it says where it cannot answer."""
+
+from datetime import date
+from pathlib import Path
+
+import brute
+import polars as pl
+import pytest
+
+import gainset
+from gainset import InputError
+from gainset.model.messages import PYTHON
+
+
+def leads(page):
+    return {heading: PYTHON.word(section.lead) for heading, section in page.sections.items()}
+
+
+def test_the_figures_are_those_of_the_last_two_months(lines):
+    frame = pl.read_csv(lines, try_parse_dates=True)
+    page = gainset.report(lines, off="10%", margin="40%")
+    periods = {
+        "amount": (date(2024, 11, 30), date(2024, 12, 29)),
+        "before": (date(2024, 10, 30), date(2024, 11, 29)),
+    }
+    for column, dates in periods.items():
+        month = frame.filter(pl.col("Date").is_between(*dates))
+        value = (month["Quantity"] * month["Price"]).sum()
+        orders = month["Order"].n_unique()
+        expected = [value, orders, value / orders, month["Customer"].n_unique()]
+        assert page.figures[column].tolist() == pytest.approx(expected)
+    assert page.figures.title.startswith("2024-11-30 to 2024-12-29 (30 days), against")
+    assert page.figures.history["utility"].sum() == pytest.approx(gainset.read(lines).total_utility)
+
+    assert list(page.sections["Bundles"].result) == list(gainset.bundles(lines, 10, holdout="3m"))
+    assert "10 held in the time kept back" in leads(page)["Bundles"]
+    assert len(page.sections["Offers"].result) == 10
+    assert "No line is below zero" in leads(page)["What loses money"]
+
+
+def test_a_season_rises_and_losses_are_found_in_profit(lines):
+    page = gainset.report(gainset.read(lines, utility="Earnings"), period="3m")
+    changes = page.sections["What rose and fell"].result
+    direction = {row.names[0]: row.difference > 0 for row in changes}
+    assert (direction["Fondue set"], direction["Picnic basket"]) == (True, False)
+    assert page.sections["What loses money"].result[0].names == ("Stand mixer",)
+    assert page.headline.startswith("The last period made")
+
+
+@pytest.mark.parametrize(
+    ("source", "reasons"),
+    [
+        (lambda lines: brute.B, ["has no times", "has no times"]),
+        (lambda lines: gainset.read(lines, last="3w"), ["too short a time", "no whole period"]),
+    ],
+)
+def test_a_section_that_cannot_be_answered_says_why(lines, source, reasons, tmp_path):
+    page = gainset.report(source(lines))
+    page.write(tmp_path / "month.html")
+    for heading, reason in zip(["Bundles", "What rose and fell"], reasons, strict=True):
+        assert reason in leads(page)[heading]
+        assert reason in (tmp_path / "month.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"period": "soon"}, {"across": "Colour"}, {"exclude": "x"}, {"off": "10%"}]
+)
+def test_a_wrong_option_is_an_error(lines, wrong):
+    with pytest.raises(InputError, match=next(iter(wrong))):
+        gainset.report(lines, **wrong)
+
+
+def test_the_command_takes_settings_and_filters(cli, lines):
+    cli("info", lines, "--save-settings", "shop.toml")
+    chosen = ("--settings", "shop.toml", "--where", "Country=Italy")
+    assert "The last month made" in cli("report", lines, *chosen, "-o", "month.html").err
+    page = Path("month.html").read_text()
+    assert "Only lines where Country=Italy" in page
+    assert "give --off and --margin" in page
+    assert cli("report", lines, "-o", "month.csv").status == cli("report", lines).status == 2
+    with pytest.raises(InputError, match="also an input"):
+        gainset.report(lines).write(lines)

@@ -154,6 +154,9 @@ class Views:
         pairs = self._ask(top_k, asked, options)
         listing = self._listing("top", asked, options, pairs)
         families = families_of(pairs, self.data.within(asked))
+        if families:
+            answer = f"The leading family is “{families[0].name}”: {families[0].total}."
+            listing = listing._replace(opening=replace(listing.opening, answer=answer))
         return render("explorer/families.html", listing=listing, families=families)
 
     def _ask(self, question: Callable[..., AnyResult], asked: Asked, options: Options) -> AnyResult:

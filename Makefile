@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check reference versions lowest newest
+.PHONY: demo test check site reference versions lowest newest
 NEWEST ?= 3.14
 QUICK := -q -p no:cacheprovider -o 'filterwarnings=error:::gainset\..*' \
 	$(patsubst %,tests/reading/test_%.py,layouts sources typed_data databases workbooks) tests/model \
@@ -21,6 +21,9 @@ check: .venv/developing
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+site: .venv/developing
+	$(BIN)/mkdocs build --strict
+
 versions:
 	$(MAKE) -j 2 lowest newest
 
@@ -38,6 +41,7 @@ newest: .venv/developing
 
 reference: .venv/developing
 	$(BIN)/python docs/make_reference.py
+	$(BIN)/python docs/make_chart.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

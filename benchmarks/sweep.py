@@ -1,6 +1,6 @@
 """Looks for cliffs: in top-k over k, targets and limits; and in commands, at two sizes.
 
-A search is stopped at 10 s, and then marked with a +.
+A + marks an answer that a limit cut short: of time, or of the number of itemsets.
 """
 
 import shlex
@@ -16,6 +16,7 @@ import gainset
 from gainset.cli.call import CUT_SHORT
 
 TIME_LIMIT = 10
+COMMAND_LIMIT = 90  # So long that every command runs to its end.
 USUAL_K = 100
 COPIES = (1, 10)
 SALES = {  # With the options that read each.
@@ -39,6 +40,7 @@ bundles FILE --min-attraction 0 -k 100
 bundles FILE --min-customers 20
 bundles FILE --losses
 bundles FILE LEVELS
+offers FILE --off 10% --margin 40% --audience audience.csv
 partners FILE
 partners FILE --by value
 compare FILE --split DATE
@@ -56,7 +58,7 @@ top FILE --maximal --min-support SHARE
 top FILE --maximal
 top FILE LEVELS
 top FILE -k 1000 --measures --holdout 3m
-mine FILE --min-utility WORTH
+mine FILE --min-utility WORTH -o mined.txt
 frequent FILE
 frequent FILE --min-support SHARE
 frequent FILE --min-support SHARE --closed
@@ -74,6 +76,8 @@ convert FILE lines.txt
 explain FILE ITEM
 clusters FILE
 dictionary FILE
+recommend FILE --cart ITEM
+report FILE --off 10% --margin 40% -o month.html
 bundles FILE -o report.html
 """
 
@@ -172,7 +176,7 @@ def command_cell(command: str, words: dict[str, str], folder: Path) -> str:
     """The seconds of one command, as a whole process that runs in this folder."""
     filled_in = " ".join(words.get(word, word) for word in command.split())
     folder.mkdir(exist_ok=True)
-    run = process("env", "-C", folder, *GAINSET, *shlex.split(filled_in))
+    run = process("env", "-C", folder, *GAINSET, *shlex.split(filled_in), cap=2 * COMMAND_LIMIT)
     if run.status not in (0, CUT_SHORT):
         raise run.failure(command)
     mark = "+" if run.status == CUT_SHORT else ""
@@ -196,7 +200,7 @@ def sweep_commands(folder: Path) -> None:
             ]
             row([f"`{command.replace(' FILE', '')}`", *cells])
 
-    sweep(SEARCHES, suffix=f" --time-limit {TIME_LIMIT}")
+    sweep(SEARCHES, suffix=f" --time-limit {COMMAND_LIMIT}")
     sweep(OTHERS)
 
 

@@ -1,18 +1,22 @@
 """Runs the manual's examples. A text block after a command is what that command prints."""
 
+import ast
 import doctest
 import inspect
+import json
 import re
 import runpy
 import shlex
+import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import polars as pl
 import pytest
 from conftest import ROOT
 
 import gainset
-from gainset.cli.main import COMMANDS
+from gainset.cli.main import COMMANDS, SECTIONS
 from gainset.model.keywords import keywords_of
 from gainset.model.query import Query
 from gainset.reading.options import ReadOptions
@@ -103,3 +107,44 @@ def test_a_command_and_its_function_take_the_same_query(command, function):
 def test_read_and_scan_take_every_reading_option():
     for function in (gainset.read, gainset.scan):
         assert set(inspect.signature(function).parameters) == {"source", *keywords_of(ReadOptions)}
+
+
+def test_the_notebook_runs_and_shows_its_results(tmp_path, monkeypatch):
+    shutil.copy(ROOT / "examples" / "make_shop.py", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    cells = json.loads((ROOT / "examples" / "shop.ipynb").read_text())["cells"]
+    names, shown = {}, []
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            *statements, last = ast.parse("".join(cell["source"])).body
+            exec(compile(ast.Module(statements, []), "cell", "exec"), names)
+            shown.append(eval(ast.unparse(last), names))
+    tables = [value._repr_html_() for value in shown if isinstance(value, gainset.Result)]
+    assert len(tables) > 4
+    assert all("Espresso" in table for table in tables)
+    assert Path("month.html").exists()
+
+
+def test_the_chart_is_of_the_measured_figures():
+    headlines = runpy.run_path(ROOT / "docs" / "make_chart.py")["headlines"]()
+    drawn = list(ElementTree.parse(ROOT / "docs" / "speed.svg").getroot().itertext())
+    assert len(headlines) > 5
+    assert all(headline["written"] in drawn for headline in headlines), "Run `make reference`."
+
+
+def test_the_site_and_the_readme_list_every_page():
+    site = (ROOT / "mkdocs.yml").read_text()
+    readme = (ROOT / "README.md").read_text()
+    for page in PAGES[1:]:
+        assert page.name in site
+        assert page.name == "index.md" or f"(docs/{page.name})" in readme
+
+
+def test_the_readmes_questions_are_grouped_as_the_help_is():
+    _, *parts = re.split(
+        r"\| \*\*(.*)\*\* \| \|", (ROOT / "README.md").read_text().split("## Speed")[0]
+    )
+    commands = [list(dict.fromkeys(re.findall(r"`gainset ([\w-]+)", rows))) for rows in parts[1::2]]
+    assert dict(zip(parts[::2], commands, strict=True)) == {
+        title: list(section) for title, section in SECTIONS.items()
+    }

@@ -25,4 +25,12 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python -m pip install ".[all,dev]"
+      - name: Install Chromium and PostgreSQL, so that their tests do not skip
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y postgresql
+          python -m playwright install --with-deps --no-shell chromium
+          echo "CHROMIUM=$(find ~/.cache/ms-playwright -type f -name chrome | head -1)" >> "$GITHUB_ENV"
+      - run: python -m mkdocs build --strict
       - run: python -m pytest -q -n auto

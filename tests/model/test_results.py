@@ -217,3 +217,25 @@ def test_pandas_gets_the_items_as_lists(labels, has_pyarrow, monkeypatch):
     assert items.tolist() == [list(row.items) for row in result]
     assert items.map(frozenset).tolist() == [frozenset(row.items) for row in result]
     assert items.explode().tolist() == [item for row in result for item in row.items]
+
+
+def test_a_part_of_a_result_says_how_many_rows_it_has():
+    best = gainset.top_k(B, 6)
+    assert (best.head(2).title, list(best.head(2))) == ("Top 2 itemsets by utility", list(best)[:2])
+    assert best[best["support"] == 2][1:].title == "2 selected itemsets by utility"
+    assert best.head(99).title == best[::-1].title == "Top 6 itemsets by utility"
+
+
+def test_a_row_can_be_explained(lines):
+    data = gainset.read(lines)
+    offer = gainset.offers(data, 1, off=0.1, margin=0.4)[0]
+    for row in (gainset.bundles(data)[0], gainset.rules(data)[0], gainset.partners(data)[0], offer):
+        assert gainset.explain(data, row)[0].support == row.support
+
+
+def test_a_plain_list_of_itemsets_is_scored(lines):
+    best = gainset.bundles(lines, 2)
+    scored = gainset.score([["Espresso beans", "K101"], best[1], {"K101", "tripod"}], lines)
+    assert scored["utility"].tolist() == [*best["utility"], 0]
+    assert scored[0].names == ("Espresso machine", "Espresso beans")
+    assert "such as 'tripod'" in scored.notes[0]

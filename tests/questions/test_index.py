@@ -105,3 +105,8 @@ def test_commands(cli, shop):
     assert "nothing worth less than 13" in short.err
     assert cli("query", "shop.index", "--target", "jam", "-k", 2).status == 0
     assert cli("query", "shop.index", "-o", "shop.index", "--format", "csv").status == 2
+
+
+def test_an_index_of_release_0_2_0_still_opens():
+    index = PatternIndex.load(STORED / "version-1-of-release-0.2.0.index")
+    assert rows(index.query(min_utility=10)) == brute.ranked(B, 10)

@@ -235,3 +235,45 @@ def test_options_about_resources_apply_to_given_itemsets():
 def test_options_that_choose_itemsets_are_refused_for_given_ones(name, value):
     with pytest.raises(InputError, match=f"`{name}` is for finding itemsets"):
         gainset.rules(brute.B, gainset.top_k(brute.B), time_limit=60, **{name: value})
+
+
+def random_baskets(seed):
+    rng = random.Random(seed)
+    return [["always", *rng.sample("abcdef", rng.randint(1, 4))] for _ in range(60)]
+
+
+def test_further_measures_equal_mlxtends():
+    baskets = random_baskets(0)
+    encoder = TransactionEncoder().fit(baskets)
+    one_hot = pd.DataFrame(encoder.transform(baskets), columns=encoder.columns_)
+    theirs = association_rules(fpgrowth(one_hot, 0.1, use_colnames=True), min_threshold=0)
+    ours = gainset.rules(baskets, min_support=0.1, by="zhangs_metric")
+    by_sides = {(frozenset(rule.antecedent), frozenset(rule.consequent)): rule for rule in ours}
+    assert len(by_sides) == len(theirs) > 100
+    for _, expected in theirs.iterrows():
+        rule = by_sides[expected["antecedents"], expected["consequents"]]
+        left, right = expected["antecedent support"], expected["consequent support"]
+        imbalance = abs(left - right) / (left + right - expected["support"])
+        assert rule.kulczynski == pytest.approx(expected["kulczynski"])
+        assert rule.zhangs_metric == pytest.approx(expected["zhangs_metric"], abs=1e-9)
+        assert rule.imbalance_ratio == pytest.approx(imbalance)
+    assert ours["zhangs_metric"].tolist() == sorted(ours["zhangs_metric"], reverse=True)
+    assert "zhangs metric" in repr(ours)
+
+
+@pytest.mark.parametrize(("left", "right"), [("abc", None), (None, "ef"), ("abc", "cd")])
+def test_a_side_is_drawn_from_several_items(left, right):
+    baskets = random_baskets(1)
+    pools = {"antecedent_from": left and list(left), "consequent_from": right and list(right)}
+
+    def is_allowed(rule):
+        sides = zip((rule.antecedent, rule.consequent), (left, right), strict=True)
+        return all(pool is None or set(side) <= set(pool) for side, pool in sides)
+
+    every_rule = gainset.rules(baskets, min_support=2, max_length=4)
+    expected = list(filter(is_allowed, every_rule))
+    assert list(gainset.rules(baskets, min_support=2, max_length=4, **pools)) == expected
+
+    best_itemsets = list(dict.fromkeys(rule.items for rule in expected))[:2]
+    found = gainset.rules(baskets, k=2, min_support=2, **pools)
+    assert {rule.items for rule in found} == set(best_itemsets)

@@ -18,6 +18,7 @@ import pytest
         ("Eclat 40% false 2", 9, "3 #SUP: 5"),
         ("FPClose 40%", 5, "3 #SUP: 5"),
         ("FPMax 0.4", 2, "1 2 3 #SUP: 2"),
+        ("Apriori_association_rules 40% 60% 9 9", 19, "1 ==> 3 #SUP: 3 #CONF: 1.0"),
         ("FPGrowth_association_rules 40% 60%", 19, "1 ==> 3 #SUP: 3 #CONF: 1.0"),
     ],
 )

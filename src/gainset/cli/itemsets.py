@@ -157,6 +157,8 @@ def rules() -> Command:
                 by=call["by"],
                 antecedent=call["antecedent"],
                 consequent=call["consequent"],
+                antecedent_from=call["antecedent_from"],
+                consequent_from=call["consequent_from"],
                 max_antecedent=call["max_antecedent"],
                 max_consequent=call["max_consequent"],
                 non_redundant=call["non_redundant"],
@@ -164,9 +166,11 @@ def rules() -> Command:
                 **call.query,
             )
 
-    by = Keyword("utility, support, confidence, lift, leverage or conviction.", "ORDER")
+    by = Keyword("Any of the rules' measures, such as support, confidence or lift.", "ORDER")
     antecedent = Keyword("An item on every left side; or several.", "ITEM", repeats=True)
     consequent = Keyword("An item on every right side; or several.", "ITEM", repeats=True)
+    left_pool = Keyword("Draw the left side only from the items so given.", "ITEM", repeats=True)
+    right_pool = Keyword("Draw the right side only from the items so given.", "ITEM", repeats=True)
     parameters = [
         rows_option("How many itemsets to split: 20, unless a threshold is given."),
         option("min_confidence", Keyword("A share: 0.6 or 60%.", "C"), default="0"),
@@ -174,6 +178,8 @@ def rules() -> Command:
         option("by", by, default="utility"),
         option("antecedent", antecedent),
         option("consequent", consequent),
+        option("antecedent_from", left_pool),
+        option("consequent_from", right_pool),
         option("max_antecedent", Keyword("The most items on a rule's left side.", "N", parse=int)),
         option("max_consequent", Keyword("The most items on a rule's right side.", "N", parse=int)),
         option("non_redundant", Keyword("Drop a rule that a shorter one matches in confidence.")),

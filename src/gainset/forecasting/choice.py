@@ -7,6 +7,7 @@ from gainset.forecasting.forecaster import Forecaster
 from gainset.forecasting.past import Past
 from gainset.mining.datasets import budget_of
 from gainset.model.messages import Caution, Text
+from gainset.model.row import Row
 from gainset.results import Result
 
 # A shorter list would choose a method by luck. Each row of a varied list says more.
@@ -42,7 +43,7 @@ def choose_methods(past: Past, forecaster: Forecaster, windows: int) -> Choice:
         verdict = f"No window could be backtested, so the method is {_UNTESTED_METHOD}."
         return Choice([_UNTESTED_METHOD], complete=backtest.complete, verdict=verdict)
 
-    best, *runners_up = backtest[:_MOST_METHODS]
+    best, *runners_up = _unlike_one_another(backtest)[:_MOST_METHODS]
     least_captured = _CLOSE_BEHIND * best.captured
     close_methods = [row.method for row in runners_up if row.captured >= least_captured]
     if close_methods:
@@ -64,6 +65,14 @@ def choose_methods(past: Past, forecaster: Forecaster, windows: int) -> Choice:
         return choice
     warning = f"{_WARNING}The best made {most_captured:.0%} of what the true top made."
     return replace(choice, title_warning=_WARNING, warnings=(Caution(warning),))
+
+
+def _unlike_one_another(backtest: Result) -> list[Row]:
+    """Of `calm` and `clusters-calm`, which hardly differ, keep the better; and so on."""
+    by_weights: dict[str, Row] = {}
+    for row in backtest:
+        by_weights.setdefault(row.method.removeprefix("clusters-"), row)
+    return list(by_weights.values())
 
 
 def _for_backtest(forecaster: Forecaster) -> Forecaster:

@@ -23,6 +23,7 @@ from gainset.model.ragged import Ragged
 from gainset.model.transactions import Transactions
 
 _LEVEL = 0.05 / 4  # For two directions, and two tests in each.
+_NO_PAIR = -1  # As a key, so that a list of them is never empty.
 
 
 class _Sums(NamedTuple):
@@ -103,9 +104,22 @@ class Family:
         """A clique of this length is counted at each of its items, among that one's partners."""
         if self.real_pairs is None or length == 1:
             return self._all(length)
-        partner_counts = np.bincount(self.real_pairs.ravel())
-        cliques = special.comb(partner_counts, length - 1).sum() / length
+        items_by_partner_count = self._items_by_partner_count
+        choices = special.comb(np.arange(len(items_by_partner_count)), length - 1)
+        cliques = choices @ items_by_partner_count / length
         return float(min(max(cliques, 1), self._all(length)))
+
+    # A search tests many small batches, and there may be millions of pairs. So these are kept.
+
+    @cached_property
+    def _items_by_partner_count(self) -> Counts:
+        assert self.real_pairs is not None
+        return np.bincount(np.bincount(self.real_pairs.ravel()))
+
+    @cached_property
+    def _sorted_pair_keys(self) -> Counts:
+        assert self.real_pairs is not None
+        return np.sort(np.append(_pair_keys(*self.real_pairs), _NO_PAIR))
 
     def _all(self, length: int) -> float:
         chosen = min(max(length - self.target_count, 1), self.item_count // 2)
@@ -117,7 +131,9 @@ class Family:
             return np.zeros(len(matrix), bool)
         first_places, second_places = np.triu_indices(matrix.shape[1], 1)
         keys = _pair_keys(matrix[:, first_places], matrix[:, second_places])
-        return np.asarray(np.isin(keys, _pair_keys(*self.real_pairs)).all(axis=1))
+        real_keys = self._sorted_pair_keys
+        nearest = real_keys.take(np.searchsorted(real_keys, keys), mode="clip")
+        return np.asarray((nearest == keys).all(axis=1))
 
 
 def _pair_keys(firsts: ItemIds, seconds: ItemIds) -> Counts:

@@ -24,7 +24,7 @@ from gainset.mining.measures.correlation import are_bonded, least_shares, needed
 from gainset.mining.measures.customers import are_broad
 from gainset.mining.measures.losses import negated, total_loss
 from gainset.model.amounts import MAX_TOTAL
-from gainset.model.arrays import ItemIds
+from gainset.model.arrays import ItemIds, distinct
 from gainset.model.catalog import NO_ITEM, Catalog, Kinds
 from gainset.model.errors import InputError
 from gainset.model.messages import Option
@@ -81,7 +81,7 @@ def plan_for(
     `rows` have the values to rank by. All tests go by the data set's own rows.
     """
     constraints = _excluding(dataset.constraints(query), np.array(query.left_out, np.int32))
-    screens: list[Screen] = []
+    screens: list[Screen] = [] if query.screen is None else [query.screen]
     if query.broad:
         screens.append(partial(are_broad, dataset.rows, dataset.has_customers))
     min_bond = least_shares(query).bond
@@ -174,7 +174,10 @@ def attracted_pairs(
     pairs = real_pairs(dataset.rows, dataset.background, constraints, floor, budget)
     if dataset.known_pairs is None:
         return pairs
-    return np.unique(np.hstack([pairs, dataset.known_pairs]), axis=1)
+    item_count = len(dataset.catalog)
+    firsts, seconds = np.hstack([pairs, dataset.known_pairs])
+    pair_keys = distinct(firsts.astype(np.int64) * item_count + seconds)
+    return np.array(np.divmod(pair_keys, item_count), np.int32)
 
 
 def _refuse_related_targets(catalog: Catalog, target: ItemIds) -> None:

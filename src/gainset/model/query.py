@@ -1,7 +1,8 @@
 """The options that questions share, as the user gave them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 from gainset.model.errors import InputError
 from gainset.model.keywords import Items, Label, Number, arguments_for, declared, keywords_of
@@ -142,6 +143,8 @@ class Query:
     averaged: bool = False  # Itemsets rank, and `min_utility` counts, by utility per item.
     broad: bool = False  # No one transaction or customer gives most of the utility.
     left_out: tuple[int, ...] = ()  # The numbers of items that cannot be offered.
+    # A further test of itemsets. It marks those that count, of a `Ragged` of them.
+    screen: Callable[[Any], Any] | None = None
     start: Start = field(default_factory=Start, compare=False)  # All its steps share the limit.
 
     def __post_init__(self) -> None:

@@ -36,6 +36,9 @@ class Row:
     average: float
     leverage: float
     conviction: float
+    kulczynski: float
+    imbalance_ratio: float
+    zhangs_metric: float
     steadiness: float
     item: Label
     partner: Label

@@ -1,5 +1,6 @@
 """Declared columns in arrays, with what is known about them: the base of every result."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,6 +22,7 @@ from gainset.model.transactions import Origin
 
 _ROWS_AT_A_TIME = 4096
 _ITEMS_AT_A_TIME = 1_000_000
+_LEADING_COUNT = re.compile(r"(Top [\d,]+|All|[\d,]+( selected)?)(?= )")
 
 Cells = Array | Amounts | Ragged | ItemLists  # One column's values, for all rows.
 Facts = Mapping[str, Any]  # Values that JSON can hold, by name.
@@ -140,6 +142,10 @@ class Table:
             return self._slice(key)
         return self._take(np.arange(len(self))[key])
 
+    def head(self, rows: int = 5) -> Self:
+        """The first `rows`."""
+        return self[:rows]
+
     def _row(self, number: int | np.integer) -> Row:
         position = range(len(self))[number]  # As in a list: -1 is the last, and too far is refused.
         (row,) = self._take(np.array([position]))
@@ -154,7 +160,8 @@ class Table:
 
     def _take(self, rows: Positions) -> Self:
         taken = {column: cells.take(rows) for column, cells in self.cells.items()}
-        return replace(self, cells=taken, overall=Overall())
+        title = self.title if len(rows) == len(self) else _title_of_some(self.title, rows)
+        return replace(self, title=title, cells=taken, overall=Overall())
 
     def _array(self, key: str | Column) -> Array:
         # The items' names are no column of their own: they come from the catalog.
@@ -242,6 +249,17 @@ def amounts_of(table: Table, column: Column) -> Amounts:
     if not isinstance(cells, Amounts):
         raise TypeError(f"The column {column.name!r} does not hold exact amounts.")
     return cells
+
+
+def _title_of_some(title: str, rows: Positions) -> str:
+    """The title with a count that is still true: "Top 30" becomes "Top 5", or "5 selected"."""
+    count = _LEADING_COUNT.match(title)
+    if count is None:
+        return title
+    are_first = len(rows) > 0 and np.array_equal(rows, np.arange(len(rows)))
+    is_top = are_first and title.startswith("Top")
+    new_count = f"Top {len(rows):,}" if is_top else f"{len(rows):,} selected"
+    return new_count + title[count.end() :]
 
 
 def _is_warning(note: Text) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from gainset.execution.threads import part_of
 from gainset.mining.datasets import Dataset
 from gainset.mining.evidence import with_evidence
+from gainset.mining.given import labels_in
 from gainset.mining.interest import item_shares, with_interest_measures
 from gainset.mining.measures.history import history_of
 from gainset.mining.measures.losses import REST_UTILITY, payback_cells
@@ -26,8 +27,9 @@ from gainset.model.errors import InputError
 from gainset.model.figures import Bars, Parts
 from gainset.model.keywords import Items
 from gainset.model.messages import Question
-from gainset.model.query import Query, as_labels
+from gainset.model.query import Query
 from gainset.model.ragged import Ragged
+from gainset.model.row import Row
 from gainset.model.tables import Cells
 from gainset.model.transactions import Transactions
 from gainset.reading.reader import Source, as_transactions
@@ -48,12 +50,12 @@ _REST_OF_BASKET = replace(REST_UTILITY, meaning="What its other items made.")
 _BASKET_SIZE = Column("basket_size", Format.COUNT, "How many items the transaction has.")
 
 
-def explain(data: Source, items: Items) -> Itemsets:
+def explain(data: Source, items: Items | Row) -> Itemsets:
     """One itemset with its measures. `details` has its items, and the transactions behind it.
 
     Parameters:
         data: A path, a table, baskets, or what `read` or `scan` gives.
-        items: The itemset, by codes or names.
+        items: The itemset, by codes or names; or a row of a result.
 
     Examples:
         >>> evidence = gainset.explain([{"tea": 4, "mug": 6}, {"tea": 8}], ["tea", "mug"])
@@ -62,7 +64,7 @@ def explain(data: Source, items: Items) -> Itemsets:
     """
     data = as_transactions(data)
     data.require_utilities()
-    itemset = data.catalog.find(as_labels(items), Question("explain"))
+    itemset = data.catalog.find(labels_in(items), Question("explain"))
     if not len(itemset):
         raise InputError("Name at least one item to explain.")
 

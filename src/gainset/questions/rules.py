@@ -10,11 +10,13 @@ from gainset.mining.evidence import with_evidence_in_time
 from gainset.mining.given import require_itemsets
 from gainset.mining.planning import MAX_RESULTS
 from gainset.mining.ranking import USUAL_K
+from gainset.mining.rules.pools import SidePools
 from gainset.mining.rules.selection import RuleOptions, select_rules
 from gainset.mining.rules.sources import SHARE_FOR_SEARCHING, qualifying_itemsets
 from gainset.mining.rules.table import ORDERS, rule_table
 from gainset.mining.utility import best_itemsets
 from gainset.model.amounts import exact, share
+from gainset.model.arrays import ItemIds
 from gainset.model.columns import SUPPORT
 from gainset.model.errors import InputError, check_choice, whole_number
 from gainset.model.keywords import Items, Number, documented, keywords_of
@@ -39,6 +41,8 @@ def rules(
     by: str = "utility",
     antecedent: Items = None,
     consequent: Items = None,
+    antecedent_from: Items = None,
+    consequent_from: Items = None,
     max_antecedent: int | None = None,
     max_consequent: int | None = None,
     non_redundant: bool = False,
@@ -71,9 +75,12 @@ def rules(
         k: How many of the most valuable itemsets to split: 20, unless a threshold is given.
         min_confidence: The least confidence, as a share: 0.6 or 60%.
         min_lift: The least lift.
-        by: The order: utility, support, confidence, lift, leverage or conviction.
+        by: The order: utility, support, confidence, lift, leverage, conviction, kulczynski,
+            imbalance_ratio or zhangs_metric.
         antecedent: An item that every rule has on its left; or several.
         consequent: An item that every rule has on its right; or several.
+        antecedent_from: The items that a left side is drawn from: any of them, and no other.
+        consequent_from: The items that a right side is drawn from.
         max_antecedent: The most items on a rule's left side.
         max_consequent: The most items on a rule's right side.
         non_redundant: Drop a rule if one with a shorter left side is at least as confident.
@@ -103,6 +110,10 @@ def rules(
             min_lift=lift_floor,
             antecedent=dataset.catalog.find(as_labels(antecedent), Option("antecedent")),
             consequent=dataset.catalog.find(as_labels(consequent), Option("consequent")),
+            pools=SidePools(
+                _pool(dataset, antecedent_from, Option("antecedent_from")),
+                _pool(dataset, consequent_from, Option("consequent_from")),
+            ),
             max_antecedent=max_antecedent,
             max_consequent=max_consequent,
             non_redundant=bool(non_redundant),
@@ -114,11 +125,15 @@ def rules(
             selected = select_rules(dataset, itemsets.lists, options, splitting_budget)
             return rule_table(dataset, itemsets, selected, options, by, splitting_budget)
 
-        query = _with_sides_as_targets(query, dataset, options)
+        query = _for_sides(query, dataset, options)
         found = _find_itemsets(dataset, query, k, options)
         selected = select_rules(dataset, found.lists, options, splitting_budget, found[SUPPORT])
         result = rule_table(dataset, found, selected, options, by, splitting_budget, found.units)
         return with_evidence_in_time(dataset, result, query, always=not _has_threshold(query))
+
+
+def _pool(dataset: Dataset, items: Items, option: Option) -> ItemIds | None:
+    return None if items is None else dataset.catalog.find(as_labels(items), option, several=True)
 
 
 def _longest_side(given: int | None, option: Option) -> int:
@@ -138,11 +153,12 @@ def _refuse_options_that_choose_itemsets(query: Query, k: int | None) -> None:
         )
 
 
-def _with_sides_as_targets(query: Query, dataset: Dataset, options: RuleOptions) -> Query:
-    """Narrow the query to the itemsets that hold every item which is fixed to a side."""
+def _for_sides(query: Query, dataset: Dataset, options: RuleOptions) -> Query:
+    """Narrow the query to the itemsets that can have sides as they are asked for."""
     fixed_items = [*options.antecedent, *options.consequent]
     fixed_labels = dataset.catalog.labels[fixed_items].tolist()
-    return replace(query, target=as_labels(query.target) + fixed_labels)
+    screen = options.pools.can_split if options.pools.restrict else None
+    return replace(query, target=as_labels(query.target) + fixed_labels, screen=screen)
 
 
 def _has_threshold(query: Query) -> bool:

@@ -1,16 +1,21 @@
 """What a result's itemsets are worth in other data."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from gainset.engine.rows.scoring import score_itemsets
 from gainset.execution.threads import part_of
-from gainset.mining.given import require_itemsets
+from gainset.mining.given import lists_of, require_itemsets
 from gainset.mining.matching import items_in
 from gainset.mining.ranking import UTILITY_BARS
 from gainset.model.catalog import NO_ITEM
 from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
+from gainset.model.keywords import Items
 from gainset.model.messages import Caution, Message, Option, Text
 from gainset.model.ragged import Ragged
+from gainset.model.row import Row
 from gainset.model.tables import Cells, Overall
 from gainset.model.transactions import Transactions
 from gainset.reading.reader import Source, as_transactions
@@ -19,13 +24,14 @@ from gainset.results import Itemsets
 _SHARE_BEYOND_CHANCE = 0.9  # If more of two files' transactions are alike, they are the same.
 
 
-def score(itemsets: Itemsets, data: Source) -> Itemsets:
+def score(itemsets: Itemsets | Sequence[Items | Row], data: Source) -> Itemsets:
     """The same itemsets, in the same order, with their utility and support in other data.
 
     The first values stay as `original_utility` and `original_support`.
 
     Parameters:
         itemsets: A result. Its items are matched by name, or by code where the codes agree.
+            Or a list of itemsets, each of codes or names.
         data: A path, a table, baskets, or what `read` or `scan` gives.
 
     Examples:
@@ -34,7 +40,10 @@ def score(itemsets: Itemsets, data: Source) -> Itemsets:
         >>> row.utility, row["original_utility"]
         (12, 10)
     """
+    if isinstance(itemsets, list | tuple):
+        return _score_lists(itemsets, as_transactions(data))
     require_itemsets(itemsets)
+    assert isinstance(itemsets, Itemsets)
     data = as_transactions(data)
     data.require_utilities()
     matched = items_in(itemsets.lists, data.catalog)
@@ -58,6 +67,22 @@ def score(itemsets: Itemsets, data: Source) -> Itemsets:
     )
 
 
+def _score_lists(itemsets: Sequence[Items | Row], data: Transactions) -> Itemsets:
+    data.require_utilities()
+    lists = lists_of(itemsets, data.catalog)
+    item_in_data = np.array(list(map(data.catalog.number_of, lists.catalog.texts)), np.int32)
+    matched = lists.numbers.holding(item_in_data[lists.numbers.flat])
+    scores = score_itemsets(part_of(data), matched)
+    cells: dict[Column, Cells] = {
+        ITEMS: lists,
+        UTILITY: data.amounts(scores.utility),
+        SUPPORT: scores.support,
+    }
+    scored = Itemsets(f"Itemsets scored on {data.source}", cells, origin=data.origin)
+    remarks = tuple(_warnings(scored, matched, data))
+    return replace(scored, remarks=remarks, figure=UTILITY_BARS, data=data)
+
+
 def _original_cells(itemsets: Itemsets) -> dict[Column, Cells]:
     """Return the columns that stay: a rule's sides, and the first utility and support, renamed."""
     kept: dict[Column, Cells] = {}
@@ -77,7 +102,9 @@ def _warnings(itemsets: Itemsets, matched: Ragged, data: Transactions) -> list[T
     lacking = np.unique(itemsets.lists.numbers.flat[is_lacking])
     if len(lacking):
         example = itemsets.catalog.shown[lacking[0]]
-        warnings.append(f"{data.source} lacks {len(lacking):,} of the items, such as {example!r}.")
+        warnings.append(
+            Caution(f"{data.source} lacks {len(lacking):,} of the items, such as {example!r}.")
+        )
 
     shared = 0 if itemsets.data is None else _count_shared_transactions(itemsets.data, data)
     if shared:

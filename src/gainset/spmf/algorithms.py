@@ -72,8 +72,7 @@ _PROBLEMS_BY_NAMES = {
     "FPGrowth_itemsets": replace(_FREQUENT, optional=("max_length", "min_length")),
     "FPClose LCM AprioriClose": replace(_FREQUENT, fixed=_CLOSED),
     "FPMax": replace(_FREQUENT, fixed=_MAXIMAL),
-    "FPGrowth_association_rules": replace(_RULES, optional=_RULE_SIDES),
-    "Apriori_association_rules": _RULES,
+    "FPGrowth_association_rules Apriori_association_rules": replace(_RULES, optional=_RULE_SIDES),
     "FPGrowth_association_rules_with_lift": replace(
         _RULES,
         required=("min_support", "min_confidence", "min_lift"),

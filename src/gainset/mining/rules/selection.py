@@ -11,6 +11,7 @@ from gainset.engine.rules.supports import KnownSupports
 from gainset.mining.datasets import Dataset
 from gainset.mining.matching import items_in
 from gainset.mining.measures.correlation import needed_supports, supports_of
+from gainset.mining.rules.pools import SidePools
 from gainset.mining.rules.redundancy import GeneralRules
 from gainset.mining.rules.splitting import (
     CountedItemsets,
@@ -49,6 +50,7 @@ class RuleOptions:
     min_lift: Fraction
     antecedent: ItemIds  # Items that every antecedent holds.
     consequent: ItemIds  # Items that every consequent holds.
+    pools: SidePools
     max_antecedent: int
     max_consequent: int
     non_redundant: bool
@@ -57,7 +59,9 @@ class RuleOptions:
     @property
     def keeps_every_confident_split(self) -> bool:
         """Say whether no condition is left to test, once a split has been made."""
-        has_fixed_items = len(self.antecedent) > 0 or len(self.consequent) > 0
+        has_fixed_items = (
+            len(self.antecedent) > 0 or len(self.consequent) > 0 or self.pools.restrict
+        )
         limits_antecedent = self.max_antecedent < MAX_ITEMS_PER_TRANSACTION
         return not (self.min_lift > 0 or has_fixed_items or limits_antecedent or self.non_redundant)
 
@@ -133,6 +137,9 @@ def _meeting_conditions(
         sides = itemsets.sides(splits)
         fits &= _hold_all(sides.antecedents, options.antecedent)
         fits &= _hold_all(sides.consequents, options.consequent)
+    if options.pools.restrict:
+        sides = itemsets.sides(splits)
+        fits &= options.pools.allow(sides.antecedents, sides.consequents)
     splits = splits.where(fits)
     if options.min_lift > 0:
         splits = itemsets.with_consequent_supports(splits)

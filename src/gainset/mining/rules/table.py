@@ -18,8 +18,6 @@ from gainset.model.progress import Budget
 from gainset.model.tables import Overall
 from gainset.results import Itemsets
 
-ORDERS = ("utility", "support", "confidence", "lift", "leverage", "conviction")
-
 _RULES_A_THREAD = 50_000
 _OUT_OF_TIME = "Incomplete: the time limit stopped the splitting, so rules are missing."
 _NO_RULE = "No rule: it takes an itemset of two items or more, and enough confidence."
@@ -49,6 +47,32 @@ _LIFT = Column(
 )
 _LEVERAGE = Column("leverage", Format.NUMBER, "Its share of the transactions, less that by chance.")
 _CONVICTION = Column("conviction", Format.NUMBER, "How much more often it would fail by chance.")
+# Files and frames have these three. A person sees one only if the rules are ordered by it.
+_KULCZYNSKI = Column(
+    "kulczynski", Format.NUMBER, "The mean of its confidence and that of its reverse.", shown=False
+)
+_IMBALANCE = Column(
+    "imbalance_ratio", Format.NUMBER, "How unequal the sides' supports are: 0 to 1.", shown=False
+)
+_ZHANG = Column(
+    "zhangs_metric",
+    Format.NUMBER,
+    "From -1, if the sides never meet, to 1.",
+    shown=False,
+    plainly="Zhang's metric",
+)
+_RANKED_BY = (
+    _UTILITY,
+    _SUPPORT,
+    _CONFIDENCE,
+    _LIFT,
+    _LEVERAGE,
+    _CONVICTION,
+    _KULCZYNSKI,
+    _IMBALANCE,
+    _ZHANG,
+)
+ORDERS = tuple(column.name for column in _RANKED_BY)
 
 
 def rule_table(
@@ -86,7 +110,7 @@ def rule_table(
             _ANTECEDENT: ItemLists(sides.antecedents, catalog),
             _CONSEQUENT: ItemLists(sides.consequents, catalog),
             _UTILITY: dataset.amounts(utilities.take(parents)),
-            **{column: cells.take(order) for column, cells in measures.items()},
+            **{_shown_if(column, by): cells.take(order) for column, cells in measures.items()},
         },
         complete=source.complete and rules.finished,
         remarks=source.remarks if rules.finished else (*source.remarks, _OUT_OF_TIME),
@@ -97,10 +121,13 @@ def rule_table(
     return replace(table, origin=table.origin.guarding(source.origin))
 
 
+def _shown_if(column: Column, by: str) -> Column:
+    return replace(column, shown=True) if column.name == by else column
+
+
 def _figure(by: str) -> Bars:
     """The bars are of what the rules are ordered by."""
-    columns = (_UTILITY, _SUPPORT, _CONFIDENCE, _LIFT, _LEVERAGE, _CONVICTION)
-    (ranked,) = (column for column in columns if column.name == by)
+    ranked = _RANKED_BY[ORDERS.index(by)]
     beside = tuple(column for column in (_CONFIDENCE, _SUPPORT) if column != ranked)
     headline = "{confidence} of the orders with {antecedent} also have {consequent}."
     return Bars((_ANTECEDENT, _CONSEQUENT), (ranked,), beside, headline, is_ranking=False)
@@ -123,8 +150,12 @@ def _measure_cells(
         lift       = P(A and C) / (P(A) × P(C))
         leverage   = P(A and C) - P(A) × P(C)
         conviction = (1 - P(C)) / (1 - confidence), which is infinite if the rule never fails
+        kulczynski = (P(A and C) / P(A) + P(A and C) / P(C)) / 2
+        imbalance  = |P(A) - P(C)| / P(A or C)
+        Zhang's    = leverage / max(P(A and C) × P(not A), P(A) × P(C and not A)), or 0 for 0 / 0
 
-    If 5 of 10 baskets hold A, 4 hold C and 3 hold both, these are 0.6, 1.5, 0.1 and 1.5.
+    If 5 of 10 baskets hold A, 4 hold C and 3 hold both, these are 0.6, 1.5, 0.1, 1.5, 0.675, 0.167
+    and 0.667.
     """
     supports = itemsets.supports.take(splits.parents)
     antecedent_supports = splits.antecedent_supports
@@ -138,12 +169,17 @@ def _measure_cells(
     with np.errstate(all="ignore"):
         convictions = (1 - consequent_supports / transactions) / (1 - confidences)
     convictions[supports == antecedent_supports] = np.inf
+    either_supports = antecedent_supports + consequent_supports - supports
+    zhangs_scale = np.maximum(observed, expected) - supports * antecedent_supports
     return {
         _SUPPORT: supports,
         _CONFIDENCE: confidences,
         _LIFT: observed / expected,
         _LEVERAGE: (observed - expected) / transactions**2,
         _CONVICTION: convictions,
+        _KULCZYNSKI: (confidences + supports / consequent_supports) / 2,
+        _IMBALANCE: np.abs(antecedent_supports - consequent_supports) / either_supports,
+        _ZHANG: (observed - expected) / np.maximum(zhangs_scale, 1),
     }
 
 

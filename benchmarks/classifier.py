@@ -1,7 +1,7 @@
 """The classifier beside its peers on data/tables: five stratified folds, default settings.
 
-Needs `pip install hugiml-core interpret-core pandas`. A cell is AUC (accuracy with more than two
-classes) / model size / seconds a fit. Size is patterns, weights, tree leaves or the EBM's bins.
+Needs `pip install hugiml-core pandas`. A cell is AUC (accuracy with more than two
+classes) / model size / seconds a fit. Size is patterns, weights or tree leaves.
 """
 
 import warnings
@@ -14,7 +14,6 @@ import pandas as pd
 import polars as pl
 from harness import arguments, row, table, timed
 from hugiml import HUGIMLClassifier
-from interpret.glassbox import ExplainableBoostingClassifier
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_validate
@@ -43,7 +42,6 @@ NOISE = [
     (300, 8, [0.4, 0.3, 0.3]),
 ]
 NOISE_TABLES = 30
-EBM_ROWS = 20_000  # Past this, or with many classes, one fit takes minutes.
 
 
 class Model(NamedTuple):
@@ -76,10 +74,6 @@ MODELS = {
         make=lambda features: HistGradientBoostingClassifier(random_state=0),
         size=count_leaves,
     ),
-    "EBM": Model(
-        make=lambda features: ExplainableBoostingClassifier(),
-        size=lambda model: sum(term.size for term in model.term_scores_),
-    ),
 }
 
 
@@ -104,8 +98,6 @@ def load(shared: Path, name: str) -> Cases:
 
 def evaluate(model_name: str, cases: Cases) -> tuple[float, str]:
     """The model's mean score over the folds, and its cell in the table."""
-    if model_name == "EBM" and (not cases.is_binary or len(cases.classes) > EBM_ROWS):
-        return np.nan, "not run"
     model = MODELS[model_name]
     folds = cross_validate(
         model.make(cases.features),
@@ -132,7 +124,7 @@ def compare_classifiers(shared: Path) -> None:
             aucs_by_table.append([score for score, _ in outcomes])
         row([name] + [cell for _, cell in outcomes])
     means = np.mean(aucs_by_table, axis=0)
-    row(["Mean AUC"] + ["" if np.isnan(mean) else f"{mean:.4f}" for mean in means])
+    row(["Mean AUC"] + [f"{mean:.4f}" for mean in means])
 
 
 def compare_miners(shared: Path) -> None:

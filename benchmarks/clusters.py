@@ -5,10 +5,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import GAINSET, arguments, in_turn, process, row, table
+from harness import GAINSET, SCRATCH, arguments, in_turn, process, row, table
 
 import gainset
 
+FOR_REPORT = ["--off", "10%", "--margin", "40%", "-o", SCRATCH / "month.html"]
 OTHER_SEED = 1  # Its halves had no part in choosing the number of clusters.
 
 
@@ -38,13 +39,13 @@ def steadiness(sales: Path) -> None:
 
 def cost(path: Path) -> None:
     data = gainset.read(path)
-    questions = [gainset.bundles, gainset.clusters, gainset.forecast]
+    questions = [gainset.bundles, gainset.clusters, gainset.forecast, gainset.report]
     # A copy of the data has kept nothing from the question before.
     jobs = [lambda ask=ask: ask(replace(data)) for ask in questions]
     timings = in_turn(*jobs, runs=3)
     table(path.name, "Loaded, s", "Times bundles", "Whole process, s", "Peak MB")
     for ask, timing in zip(questions, timings, strict=True):
-        run = process(*GAINSET, ask.__name__, path)
+        run = process(*GAINSET, ask.__name__, path, *(FOR_REPORT if ask is gainset.report else []))
         ratio = timing.seconds / timings[0].seconds
         row([ask.__name__, timing.seconds, ratio, run.seconds, run.megabytes])
 

@@ -152,8 +152,6 @@ class Slim:
 
 
 class Classifier(DummyClassifier):
-    term_scores_ = ()
-
     def __init__(self, **settings):
         super().__init__()
 
@@ -183,8 +181,6 @@ PYTHON_PEERS = {
     "rusket": SimpleNamespace(mine=frequent_in_frame, from_transactions=lambda frame, *_: frame),
     "fastapriori": SimpleNamespace(find_associations=lambda *_, **__: None),
     "hugiml": SimpleNamespace(HUGIMLClassifier=Classifier),
-    "interpret": SimpleNamespace(),
-    "interpret.glassbox": SimpleNamespace(ExplainableBoostingClassifier=Classifier),
     "skmine": SimpleNamespace(),
     "skmine.itemsets": SimpleNamespace(SLIM=Slim),
 }

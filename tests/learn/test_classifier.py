@@ -99,6 +99,7 @@ def test_both_estimators_work_in_a_grid_search():
     assert search.fit(table, labels).best_params_ == {"max_length": 2}
 
 
+@pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning:sklearn")  # One check gives NaN.
 @parametrize_with_checks([PatternClassifier(max_patterns=10)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

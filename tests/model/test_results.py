@@ -222,8 +222,9 @@ def test_pandas_gets_the_items_as_lists(labels, has_pyarrow, monkeypatch):
 def test_a_part_of_a_result_says_how_many_rows_it_has():
     best = gainset.top_k(B, 6)
     assert (best.head(2).title, list(best.head(2))) == ("Top 2 itemsets by utility", list(best)[:2])
-    assert best[best["support"] == 2][1:].title == "2 selected itemsets by utility"
-    assert best.head(99).title == best[::-1].title == "Top 6 itemsets by utility"
+    assert best[best["support"] == 2].head(2).title == "2 selected itemsets by utility"
+    assert best.head(99).title == "Top 6 itemsets by utility"
+    assert best[::-1].head(2).title == "2 selected itemsets by utility"
 
 
 def test_a_row_can_be_explained(lines):

@@ -9,7 +9,7 @@ from conftest import ROOT
 
 from gainset import InputError, PatternIndex
 from gainset.engine.index.lookup import Strategies
-from gainset.writing import index_file
+from gainset.questions import pattern_index
 
 STORED = ROOT / "tests" / "stored"
 
@@ -90,7 +90,7 @@ def test_damage_is_refused_or_harmless(file):
 
 def test_a_newer_index_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(index_file, "VERSION", 99)
+        patch.setattr(pattern_index, "_FILE", pattern_index._FILE._replace(version=99))
         PatternIndex.build(B, size=3).save(tmp_path / "index")
     with pytest.raises(InputError, match="Upgrade gainset"):
         PatternIndex.load(tmp_path / "index")

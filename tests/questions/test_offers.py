@@ -176,3 +176,11 @@ def test_explain_lists_each_orders_customer():
     orders = gainset.explain(data, [0]).details["transactions"]
     expected = {order: customers[order] for order, basket in enumerate(baskets) if 0 in basket}
     assert {row.transaction: row.customer for row in orders} == expected
+
+
+def test_a_credit_note_is_no_order_without_the_add_on():
+    sales = [{"pot": 30, "tea": 5}] * 3 + [{"pot": 30}] * 9
+    with_returns = gainset.offers(sales + [{"pot": -30}] * 4, **TERMS)
+    assert list(with_returns) == list(gainset.offers(sales, **TERMS))
+    assert "4 transactions with no sale" in with_returns.notes[0]
+    assert "no money" in gainset.offers([["pot", "tea"], ["pot"]], **TERMS).warnings[0]

@@ -80,3 +80,9 @@ def test_the_command_takes_settings_and_filters(cli, lines):
     assert cli("report", lines, "-o", "month.csv").status == cli("report", lines).status == 2
     with pytest.raises(InputError, match="also an input"):
         gainset.report(lines).write(lines)
+
+
+def test_a_month_ends_with_until_though_the_shop_was_closed(lines):
+    closed = gainset.read(lines, where="Date!=2024-06-30", until="2024-06")
+    title = gainset.report(closed).figures.title
+    assert title == "2024-06-01 to 2024-06-30 (30 days), against 2024-05-01 to 2024-05-31 (31 days)"

@@ -242,6 +242,7 @@ def random_baskets(seed):
     return [["always", *rng.sample("abcdef", rng.randint(1, 4))] for _ in range(60)]
 
 
+@pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning:mlxtend")
 def test_further_measures_equal_mlxtends():
     baskets = random_baskets(0)
     encoder = TransactionEncoder().fit(baskets)

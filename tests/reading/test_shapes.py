@@ -94,3 +94,9 @@ def test_a_column_of_lists_is_no_feature(file, cell):
     with pytest.raises(InputError, match="'tags' holds lists or records"):
         read_labelled(path, "y")
     assert read_labelled(path, "y", ignore=["tags"]).features.columns == ["x"]
+
+
+def test_baskets_of_one_item_keep_their_spaces_if_told(file):
+    path = file("green tea\nmug\n")
+    data = read(path, layout="baskets", item_separator="none")
+    assert data.baskets() == [{"green tea": 1}, {"mug": 1}]

@@ -4,6 +4,7 @@ import sqlite3
 import uuid
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
+from itertools import zip_longest
 
 import duckdb
 import numpy as np
@@ -32,7 +33,7 @@ ONE_HOT = {"tea": [1, 0, 1], "mug": [1, 0, 0], "jam": [0, 1, 1]}
         pl.DataFrame({"order": [7, 8, 9], "items": LISTS}),
         pd.DataFrame({"id": [7, 8, 9], **ONE_HOT}),
         pd.DataFrame({"order": ["a", "b", "c"], **ONE_HOT}).set_index("order"),
-        pd.DataFrame(LISTS),
+        pd.DataFrame(zip_longest(*LISTS)).T,
     ],
 )
 def test_a_frame_of_baskets(table):

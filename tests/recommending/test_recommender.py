@@ -275,3 +275,19 @@ def test_the_manuals_endpoint_answers(lines, tmp_path, monkeypatch):
             server.should_exit = True
             thread.join()
     assert answer[0] == {"item": "K103", "reason": "with your Espresso machine"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["cart,item\nA,thing 1\nB,teapot\n", "thing 1\nteapot\n", "thing 1,thing 1\nteapot,teapot\n"],
+)
+def test_a_short_file_of_carts_is_read_by_its_products(fitted, file, text):
+    expected = items_of(fitted.recommend_many([["thing 1"], ["teapot"]]))
+    assert items_of(fitted.recommend_many(file(text))) == expected
+
+
+def test_an_array_holds_codes_and_a_table_is_no_cart():
+    model = Recommender().fit([[1, 2, 7]] * 9 + [[3, 4, 8]] * 12)
+    assert items_of(model.recommend_many(np.array([[1, 2], [3, 4]]), 1)) == [7, 8]
+    with pytest.raises(InputError, match="not a table"):
+        model.recommend(pl.DataFrame({"item": [1]}))

@@ -77,9 +77,7 @@ def recommend() -> Command:
         }
         if call["carts"] is None:
             return recommender.recommend(call["cart"], k, customer=call["shopper"], **wishes)
-        carts = gainset.read(call["carts"])
-        say(*carts.origin.summary)
-        return recommender.recommend_many(carts, k, **wishes)
+        return recommender.recommend_many(call["carts"], k, **wishes)
 
     shopper = Keyword("The customer, whose earlier orders then count too.", "CUSTOMER")
     parameters = [

@@ -8,11 +8,12 @@ import numpy as np
 from gainset.model.arrays import Mask, objects, ratio
 from gainset.model.columns import Column, Format
 from gainset.model.errors import InputError
-from gainset.model.messages import counted
+from gainset.model.messages import Option, counted
 from gainset.model.tables import Cells
 from gainset.model.timeline import Timeline, Unit
 from gainset.model.transactions import Transactions
-from gainset.reading.cells.dates import SECONDS_A_DAY
+from gainset.reading.cells.dates import SECONDS_A_DAY, span_of
+from gainset.reading.kept import Reading
 from gainset.results import Result
 
 FIGURE = Column("figure", Format.TEXT, "What is counted.")
@@ -24,6 +25,7 @@ CHANGE = Column("change", Format.CHANGE, "From that to the latest.")
 COUNTED = ("Orders", "Known customers")  # The figures that are whole numbers.
 
 _PERIODS_IN_NUMBERED_TIME = 4
+_MOST_DAYS_CLOSED = 14
 _LEAST_SHARE_COVERED = 0.9  # Of the period before. A file may begin after a holiday.
 
 
@@ -37,7 +39,7 @@ class Periods(NamedTuple):
 
 def last_two_periods(data: Transactions, length: str | int | None) -> Periods:
     """Return the period that ends with the data, and the one before. Both must be in the data."""
-    timeline = Timeline.of(data, "periods to compare")
+    timeline = _to_the_end_asked_for(Timeline.of(data, "periods to compare"), data)
     if length is None:
         length = _PERIODS_IN_NUMBERED_TIME if timeline.unit is Unit.NUMBER else "1m"
     start = timeline.start_of_last(length, "period")
@@ -70,6 +72,17 @@ def last_two_periods(data: Transactions, length: str | int | None) -> Periods:
         latest_dates=spelt(start, timeline.end),
         dates_before=spelt(earlier_start, start),
     )
+
+
+def _to_the_end_asked_for(timeline: Timeline, data: Transactions) -> Timeline:
+    """Return the timeline up to `until`, if the shop was only closed on the last days before it."""
+    until = Reading.of(data).until
+    if until is None or timeline.unit is not Unit.SECOND:
+        return timeline
+    _, end = span_of(until, Option("until"), data.require_times("a period"))
+    (end_tick,) = timeline.ticks(np.array([end])).tolist()
+    is_near = 0 < end_tick - timeline.end <= _MOST_DAYS_CLOSED * SECONDS_A_DAY
+    return timeline.until(end_tick) if is_near else timeline
 
 
 def key_figures(data: Transactions, periods: Periods | None) -> Result:

@@ -160,7 +160,7 @@ class Table:
 
     def _take(self, rows: Positions) -> Self:
         taken = {column: cells.take(rows) for column, cells in self.cells.items()}
-        title = self.title if len(rows) == len(self) else _title_of_some(self.title, rows)
+        title = _title_of_some(self.title, rows, len(self))
         return replace(self, title=title, cells=taken, overall=Overall())
 
     def _array(self, key: str | Column) -> Array:
@@ -251,12 +251,14 @@ def amounts_of(table: Table, column: Column) -> Amounts:
     return cells
 
 
-def _title_of_some(title: str, rows: Positions) -> str:
+def _title_of_some(title: str, rows: Positions, row_count: int) -> str:
     """The title with a count that is still true: "Top 30" becomes "Top 5", or "5 selected"."""
     count = _LEADING_COUNT.match(title)
     if count is None:
         return title
     are_first = len(rows) > 0 and np.array_equal(rows, np.arange(len(rows)))
+    if are_first and len(rows) == row_count:
+        return title
     is_top = are_first and title.startswith("Top")
     new_count = f"Top {len(rows):,}" if is_top else f"{len(rows):,} selected"
     return new_count + title[count.end() :]

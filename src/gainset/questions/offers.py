@@ -127,7 +127,9 @@ def offers(
         dataset, query, lambda asked: varied_itemsets(dataset, asked, k, budget)
     )
 
-    splits = _best_splits(data, bundles.lists.numbers, bundles[SUPPORT], discount, margin_share)
+    # A credit note could not have taken an offer up.
+    orders = data.take(np.flatnonzero(data.positive_row_totals() > 0))
+    splits = _best_splits(orders, bundles.lists.numbers, discount, margin_share)
     break_even = ratio(
         splits.supports * discount, max(margin_share - discount, 0) * splits.withouts
     )
@@ -150,7 +152,7 @@ def offers(
         f"{margin_share * 100:g}%",
         cells,
         complete=bundles.complete,
-        remarks=bundles.remarks + dataset.kinds(query).remarks,
+        remarks=(*_on_values(data, orders), *bundles.remarks, *dataset.kinds(query).remarks),
         facts={**bundles.facts, "off": discount, "margin": margin_share},
         overall=overall,
         origin=data.origin,
@@ -159,6 +161,15 @@ def offers(
         data=data,
         seed=seed,
     )
+
+
+def _on_values(data: Transactions, orders: Transactions) -> list[Text]:
+    remarks: list[Text] = []
+    if (data.values == 10**data.scale).all():
+        remarks.append(Caution("Every line is worth 1, so what is given away is no money."))
+    if returns := len(data) - len(orders):
+        remarks.append(f"Not counted as orders: {counted(returns, 'transaction')} with no sale.")
+    return remarks
 
 
 def _figure(break_even: Floats) -> Bars:
@@ -191,9 +202,7 @@ def _refuse_single_items(query: Query) -> None:
             whole_number(length, Option(name), least=2)
 
 
-def _best_splits(
-    data: Transactions, bundles: Ragged, supports: Counts, discount: float, margin: float
-) -> _Splits:
+def _best_splits(data: Transactions, bundles: Ragged, discount: float, margin: float) -> _Splits:
     """Take each item of each bundle as its add-on, and keep the one with most to gain."""
     part = part_of(data)
     bundle_of_entry = bundles.entry_rows()
@@ -201,9 +210,11 @@ def _best_splits(
     is_rest = entries_of_bundle.flat != entries_of_bundle.entry_rows()
     rests = bundles.take(bundle_of_entry).keep(is_rest)
 
+    scores = score_itemsets(part, bundles)
+    supports = scores.support
     support_by_entry = bundles.spread(supports)
     withouts = score_itemsets(part, rests).support - support_by_entry
-    values = data.amounts(score_itemsets(part, bundles).by_entry).numbers()
+    values = data.amounts(scores.by_entry).numbers()
     to_gain = (margin - discount) * withouts * values / support_by_entry - discount * values
     best = np.lexsort((-to_gain, bundle_of_entry))[bundles.starts[:-1]]
     return _Splits(rests.take(best), bundles.flat[best], supports, withouts[best], values[best])

@@ -33,6 +33,7 @@ class Reading:
     products: "Grid | None" = None  # The table of names.
     profits: "Grid | None" = None
     since: Moment = None  # As the latest narrowing by time had it, with any `last` worked out.
+    until: Moment = None
 
     @classmethod
     def of(cls, data: Transactions) -> "Reading":
@@ -64,6 +65,7 @@ class Reading:
         if not where and since is None and until is None:
             return self
         kept = self if since is None else replace(self, since=since)
+        kept = kept if until is None else replace(kept, until=until)
         if isinstance(self.content, Transactions):
             if where:
                 raise has_no_columns(self.content, "where")

@@ -83,7 +83,7 @@ def hit_rates(data: Transactions, query: Query, holdout: str | int, k: int) -> R
         _ORDERS: np.full(len(rates), len(trials.carts)),
     }
     how = (
-        f"Learnt from the orders before {later.period}. From each later order of 2 to "
+        f"Kept back: {later.period}. From each of those orders with 2 to "
         f"{_LARGEST_ORDER} products, one was hidden, and the rest were the cart."
     )
     return Result(

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeGuard
 
 import numpy as np
 
 from gainset.files.output import check_output
-from gainset.model.arrays import Labels
+from gainset.model.arrays import Array, Labels
 from gainset.model.catalog import ItemLists
 from gainset.model.errors import InputError, whole_number
 from gainset.model.keywords import Items, Label, PathLike
@@ -80,6 +80,8 @@ class Recommender:
         `only` and `exclude` list what may and may not be suggested. `by="value"` ranks by the
         likelihood times the product's usual value. An empty or unknown cart gets best-sellers.
         """
+        if hasattr(cart, "columns"):
+            raise InputError("A cart is a list of products, and not a table. Give one column.")
         customers = None if customer is None else [customer]
         wishes = Wishes(k, only, exclude, by, self._query.threads)
         return self._fitted().table(Carts([as_labels(cart)], customers), wishes)
@@ -100,22 +102,25 @@ class Recommender:
         takes, which may have its own.
         """
         wishes = Wishes(k, only, exclude, by, self._query.threads)
-        if isinstance(carts, Iterator):
+        if isinstance(carts, Iterator) or _holds_codes(carts):
             carts = list(carts)
         if isinstance(carts, list | tuple) and not any(isinstance(c, os.PathLike) for c in carts):
             products = [cart if isinstance(cart, list) else as_labels(cart) for cart in carts]
             ids = np.arange(1, len(products) + 1)
             return self._fitted().table(Carts(products, _one_each(customers, ids), ids), wishes)
-        return self._recommend_for_read(_read(carts), customers, wishes)
+
+        from gainset.recommending.cart_files import read_carts
+
+        return self._recommend_for_read(read_carts(carts, self._fitted().model), customers, wishes)
 
     def _recommend_for_read(
         self, data: Transactions, customers: Iterable[Label | None] | None, wishes: Wishes
     ) -> Result:
         answers = self._fitted()
-        notes = []
+        notes = [Message("The carts: ", line) for line in data.origin.summary]
         if customers is None and data.customers is not None:
             if answers.model.customers is None:
-                notes.append("The carts' customers play no part, as the model has no histories.")
+                notes.append(Message("Their customers play no part: the model has no histories."))
             else:
                 customers = data.buyers()
         ids = data.id_of(np.arange(len(data)))
@@ -165,6 +170,11 @@ def _read(source: "Source") -> Transactions:
     from gainset.reading.reader import as_transactions
 
     return as_transactions(source)
+
+
+def _holds_codes(carts: object) -> TypeGuard[Array]:
+    """Say whether it is an array with a row of codes for each cart, and no matrix of 0 and 1."""
+    return isinstance(carts, np.ndarray) and carts.ndim == 2 and not np.isin(carts, (0, 1)).all()
 
 
 def _one_each(customers: Iterable[Label | None] | None, ids: Labels) -> list[Label | None] | None:

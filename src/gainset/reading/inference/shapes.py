@@ -67,7 +67,9 @@ def shape_of(options: ReadOptions, rows: TextRows) -> Shape:
     if not filled or layout in ("lines", "cell", "matrix"):
         return Shape(has_header)
     if layout == "baskets":
-        return Shape(has_header=False, item_cells=ItemCells())
+        has_one_column = all(len(trimmed(row)) <= 1 for row in rows)
+        is_split_as_told = has_one_column and "item_separator" in options.given
+        return Shape(has_header=False, item_cells=ItemCells(are_quoted=is_split_as_told))
 
     is_wide = layout == "wide"
     top = filled[0]

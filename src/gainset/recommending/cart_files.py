@@ -1,0 +1,38 @@
+"""Reads a file of carts. Those are often too short to judge, but the model knows the products."""
+
+import os
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from gainset.model.errors import InputError
+from gainset.model.transactions import Transactions
+from gainset.reading.reader import Source, read
+from gainset.recommending.carts import match_products
+from gainset.recommending.model import Model
+
+_READINGS: tuple[dict[str, Any], ...] = (
+    {},
+    {"transaction": 1, "item": 2, "count": True},
+    {"input_format": "baskets", "item_separator": ","},
+)
+
+
+def read_carts(source: Source, model: Model) -> Transactions:
+    """Return the reading whose items the model knows best. The reader's own wins a tie."""
+    if not isinstance(source, str | os.PathLike) or source == "-":  # It can be read only once.
+        return read(source)
+    readings = []
+    for options in _READINGS:
+        with suppress(InputError):
+            readings.append(read(source, **options))
+    if not readings:
+        return read(source)  # This gives the reader's own error.
+    return max(readings, key=lambda carts: _known_less_unknown_lines(carts, model))
+
+
+def _known_less_unknown_lines(carts: Transactions, model: Model) -> int:
+    known_items = match_products(model, carts.catalog.labels.tolist(), where="").words
+    known_lines = int(np.isin(carts.items.flat, known_items).sum())
+    return known_lines - (len(carts.values) - known_lines)

@@ -77,7 +77,7 @@ def test_nohup_is_respected():
 import os, signal
 from gainset.cli import main
 signal.signal(signal.SIGHUP, signal.SIG_IGN)
-main.main = lambda: os.kill(os.getpid(), signal.SIGHUP)
+main.app.main = lambda *_, **__: os.kill(os.getpid(), signal.SIGHUP)
 main.start()"""
     assert python(code).returncode == 0
 

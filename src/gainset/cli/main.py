@@ -1,12 +1,14 @@
 """The `gainset` command. It builds only the command that is run, so that it starts quickly."""
 
+import atexit
 import gc
 import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from types import FrameType
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import click
 
@@ -24,11 +26,12 @@ from gainset.cli import (
     report,
     spmf,
 )
-from gainset.cli.terminal import discard_output, say
+from gainset.cli.terminal import say
 from gainset.model.errors import InputError, suggestion
 from gainset.model.messages import COMMAND
 from gainset.model.passwords import without_passwords
 
+_CRASHED = 1
 BAD_INPUT = 2
 _ENDED_BY_A_SIGNAL = 128  # As in a shell, the exit status is this plus the signal's number.
 INTERRUPTED = _ENDED_BY_A_SIGNAL + signal.SIGINT
@@ -134,14 +137,22 @@ def start() -> None:
         signal.signal(signal.SIGHUP, _unwind_and_exit)
     if isinstance(sys.stdout, io.TextIOWrapper):  # An old console lacks some signs of the help.
         sys.stdout.reconfigure(errors="replace")
+    status = _CRASHED
+    # Registered first, this runs after all other clean-up. It spares taking the modules apart.
+    atexit.register(lambda: os._exit(status))
+    try:
+        _run_and_flush()
+    except SystemExit as ending:
+        status = cast(int, ending.code)
+        raise
+
+
+def _run_and_flush() -> None:
     try:
         main()
     finally:
-        try:
+        with suppress(OSError):  # That was reported.
             sys.stdout.flush()
-        except OSError:  # That was reported. Python would try again as it exits.
-            discard_output()
-        gc.freeze()  # This spares the last collection.
 
 
 def _unwind_and_exit(signal_number: int, frame: FrameType | None) -> NoReturn:

@@ -88,8 +88,9 @@ def _suggest_excluding(rows: Itemsets, data: Transactions, target: Items) -> Mes
 
     item = int(shares.argmax())
     name = data.catalog.shown[item]
-    dominant_from = _DOMINANT_SHARE_OF_A_FEE if looks_like_a_fee(name) else _DOMINANT_SHARE
-    if shares[item] < dominant_from:
+    if shares[item] < _DOMINANT_SHARE_OF_A_FEE:
+        return None
+    if shares[item] < _DOMINANT_SHARE and not looks_like_a_fee(name):
         return None
     return Message(
         f"{name} carries {shares[item]:.0%} of these rows' utility. To leave it out: ",

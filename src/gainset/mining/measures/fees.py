@@ -39,18 +39,17 @@ _ALONE = _any_of(
 )
 _DETAIL = r"(?:\s?\(.*\)|\s[-–]\s.*|:.*)?"  # As in "Shipping - Standard" or "Postage (Europe)".
 _RATE = r"(?:\s?\(?\d+(?:[.,]\d+)?\s?%\)?)?"
-_FEE = re.compile(
-    "|".join(
-        [
-            rf"(?:(?:{_HOW_DELIVERED}|{_DELIVERY})\s)*{_DELIVERY}"
-            rf"(?:\s(?:{_HOW_DELIVERED}|{_COSTS}))*{_DETAIL}",
-            rf"(?:{_CHARGED_FOR}\s)*(?:charges?|fees?|surcharge){_RATE}{_DETAIL}",
-            # Unlike "charge", these words end no product's name, whatever stands before them.
-            rf"\w+\s(?:fees?|commission|surcharge|postage){_DETAIL}",
-            rf"(?:{_WHICH_TAX}\s)*{_TAX}{_RATE}",
-            rf"(?:commission|{_ALONE}){_RATE}",
-        ]
-    )
+# It is compiled on first use, as that takes long and many files have no names.
+_FEE = "|".join(
+    [
+        rf"(?:(?:{_HOW_DELIVERED}|{_DELIVERY})\s)*{_DELIVERY}"
+        rf"(?:\s(?:{_HOW_DELIVERED}|{_COSTS}))*{_DETAIL}",
+        rf"(?:{_CHARGED_FOR}\s)*(?:charges?|fees?|surcharge){_RATE}{_DETAIL}",
+        # Unlike "charge", these words end no product's name, whatever stands before them.
+        rf"\w+\s(?:fees?|commission|surcharge|postage){_DETAIL}",
+        rf"(?:{_WHICH_TAX}\s)*{_TAX}{_RATE}",
+        rf"(?:commission|{_ALONE}){_RATE}",
+    ]
 )
 _LONGEST_FEE = 80  # Characters.
 
@@ -60,7 +59,7 @@ def looks_like_a_fee(name: str) -> bool:
         return False
     words = name.casefold().replace("_", " ")
     words = re.sub(r"(?<=\w)[-/](?=\w)", " ", words)  # "Next-day" is two words.
-    return _FEE.fullmatch(" ".join(words.split())) is not None
+    return re.fullmatch(_FEE, " ".join(words.split())) is not None
 
 
 def fees_in(catalog: Catalog) -> ItemIds:

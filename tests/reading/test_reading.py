@@ -223,6 +223,9 @@ def test_python_objects():
     one_hot = pd.DataFrame({"tea": [True, False], "mug": [True, True]})
     for table in (one_hot, one_hot.astype(int), one_hot.astype(pd.SparseDtype(bool))):
         assert read(table).baskets() == [{"tea": 1, "mug": 1}, {"mug": 1}]
+    data = read(one_hot)
+    one_hot.loc[1, "tea"] = True
+    assert read(data, where="tea=true").baskets() == [{"tea": 1, "mug": 1}]
     mixed = pd.DataFrame(
         {"order": [1.0, 1.0, np.nan], "item": [5, "x", "y"], "value": np.float32([1.1, 2, 3])}
     )

@@ -75,9 +75,10 @@ class Ragged(NamedTuple):
 
     def entries_of(self, rows: Positions) -> "Ragged":
         """These rows, with the number of each entry in the place of its contents."""
-        lengths = self.starts[rows + 1] - self.starts[rows]
+        old_starts = self.starts[rows]
+        lengths = self.starts[rows + 1] - old_starts
         new_starts = starts_from(lengths)
-        old_less_new = np.repeat(self.starts[rows] - new_starts[:-1], lengths)
+        old_less_new = (old_starts - new_starts[:-1]).repeat(lengths)
         return Ragged(new_starts, old_less_new + np.arange(new_starts[-1]))
 
     def take(self, rows: Positions) -> "Ragged":

@@ -82,7 +82,11 @@ class OrderLines:
         return int(np.count_nonzero(np.diff(self.rows[marked], prepend=-1)))
 
     def take(self, lines: Positions) -> "OrderLines":
-        """Only these lines, which must be ascending or repeat only one after another."""
+        """Only these lines, which must be ascending."""
+        return self.spread_over(lines, self.items.take(lines), self.values.take(lines))
+
+    def spread_over(self, lines: Positions, items: Coded, values: Amounts) -> "OrderLines":
+        """These ascending lines, with the items and values given. A line may come several times."""
 
         def taken(column: ByLine | None) -> ByLine | None:
             return None if column is None else column.take(lines)
@@ -90,8 +94,8 @@ class OrderLines:
         return replace(
             self,
             orders=self.orders.take(lines),
-            items=self.items.take(lines),
-            values=self.values.take(lines),
+            items=items,
+            values=values,
             verdicts=self.verdicts[lines],
             rows=lines.astype(np.int32) if self.rows is None else self.rows[lines],
             times=taken(self.times),

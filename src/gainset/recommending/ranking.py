@@ -9,16 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gainset.engine.runtime.parallel import in_parallel, slices_of
-from gainset.model.arrays import Counts, Mask, Positions, distinct, starts_from
+from gainset.model.arrays import Counts, Mask, Positions, starts_from
 from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 from gainset.recommending.model import Model, Scores
 
 NO_SIGNAL = -1
-_CELLS_AT_A_TIME = 2**22
+_CELLS_AT_A_TIME = 7_500_000  # Past 32 MB of scores, each run would get fresh pages of memory.
 _MOST_CARTS_AT_A_TIME = 128
+_HEATS_A_SUGGESTION = 3
 _MERIT_BITS = 31
 _HIGHEST_MERIT = 2**_MERIT_BITS - 1
+_LOWEST_SCORE = np.finfo(np.float32).min
 
 
 class Shelf(NamedTuple):
@@ -48,44 +50,52 @@ class Suggestions(NamedTuple):
     reasons: Positions  # The signal that gave it most; or NO_SIGNAL, if its base is more.
 
 
+class _Candidates(NamedTuple):
+    """A row for each weight that a cart's signals have, and then for each of its best-sellers."""
+
+    carts: Positions
+    products: Positions
+    weights: Scores  # 0 for a best-seller.
+    signals: Positions  # NO_SIGNAL for a best-seller.
+
+
 def suggest(model: Model, shelf: Shelf, carts: Ragged, k: int) -> Suggestions:
     """Return the best k for each cart. A cart has ascending signals, each once."""
-    product_count = model.product_count
-    cart_of_signal = carts.entry_rows()
+    candidates = _candidates_of(model, shelf, carts, k)
+    scores = _scores_of(candidates, shelf, carts)
+    merits = scores if shelf.values is None else scores * shelf.values.take(candidates.products)
+    finalists = _finalists(candidates, merits, carts.size, k)
+    keys = _keys_of(finalists, candidates, merits, model.product_count)
+    order = keys.argsort()
+    finalists = finalists.take(order)
+    by_cell = Ragged(_starts_of_runs(keys.take(order)), finalists)
+
+    firsts = finalists.take(by_cell.starts[:-1])
+    cart_of_cell = candidates.carts.take(firsts)
+    ranks = np.arange(1, by_cell.size + 1) - cart_of_cell.searchsorted(cart_of_cell)
+    is_best = ranks <= k
+    best = firsts[is_best]
+    return Suggestions(
+        carts=cart_of_cell[is_best],
+        ranks=ranks[is_best],
+        products=candidates.products.take(best),
+        scores=np.maximum(scores.take(best), 0),
+        reasons=_reasons_of(by_cell, candidates, model.bases)[is_best],
+    )
+
+
+def _candidates_of(model: Model, shelf: Shelf, carts: Ragged, k: int) -> _Candidates:
     entries = model.signals.entries_of(carts.flat)
-    weights = model.weights.take(entries.flat)
-    weighted_products = model.signals.flat.take(entries.flat)
-    weighted_cells = entries.spread(cart_of_signal * product_count) + weighted_products
-
     fillers = _enough_best_sellers(model, shelf, carts, k)
-    candidate_carts = np.concatenate([entries.spread(cart_of_signal), fillers.entry_rows()])
-    candidates = np.concatenate([weighted_products, fillers.flat])
-    cells = candidate_carts * product_count + candidates
-
-    score_of_cell = np.empty(carts.size * product_count, np.float32)  # Only `cells` are filled.
-    score_of_cell[cells] = shelf.bases.take(candidates)
-    np.add.at(score_of_cell, weighted_cells, weights)
-    is_product = carts.flat < product_count
-    score_of_cell[(cart_of_signal * product_count + carts.flat)[is_product]] = -np.inf
-
-    scores = score_of_cell.take(cells)
-    best_carts, ranks, best = _best(shelf, candidate_carts, candidates, scores, carts.size, k)
-    best_cells = best_carts * product_count + best
-    best_scores = np.maximum(score_of_cell.take(best_cells), 0)
-
-    # The scores are no longer needed, so their room serves to find each row's strongest signal.
-    row_of_cell = score_of_cell.view(np.int32)
-    row_of_cell[weighted_cells] = -1
-    row_of_cell[best_cells] = np.arange(len(best))
-    row_of_entry = row_of_cell.take(weighted_cells)
-    helping = np.flatnonzero(row_of_entry >= 0)
-    strongest = model.bases.take(best)
-    np.maximum.at(strongest, row_of_entry[helping], weights[helping])
-    deciding = helping[weights[helping] == strongest[row_of_entry[helping]]]
-    reasons = np.full(len(best), NO_SIGNAL)
-    signal_places = np.searchsorted(entries.starts, deciding, side="right") - 1
-    reasons[row_of_entry[deciding]] = carts.flat[signal_places]
-    return Suggestions(best_carts, ranks, best, best_scores, reasons)
+    lengths = np.concatenate([entries.lengths, fillers.lengths])
+    return _Candidates(
+        carts=np.concatenate([carts.entry_rows(), np.arange(carts.size)]).repeat(lengths),
+        products=np.concatenate([model.signals.flat.take(entries.flat), fillers.flat]),
+        weights=np.concatenate(
+            [model.weights.take(entries.flat), np.zeros(len(fillers.flat), np.float32)]
+        ),
+        signals=np.concatenate([carts.flat, np.full(carts.size, NO_SIGNAL)]).repeat(lengths),
+    )
 
 
 def _enough_best_sellers(model: Model, shelf: Shelf, carts: Ragged, k: int) -> Ragged:
@@ -93,32 +103,70 @@ def _enough_best_sellers(model: Model, shelf: Shelf, carts: Ragged, k: int) -> R
     most_lost = carts.sums(model.negative_weight_counts.take(carts.flat) + 1)
     counts = np.minimum(k + most_lost, len(shelf.best_sellers))
     starts = starts_from(counts)
-    places = np.arange(starts[-1]) - np.repeat(starts[:-1], counts)
+    places = np.arange(starts[-1]) - starts[:-1].repeat(counts)
     return Ragged(starts, shelf.best_sellers.take(places))
 
 
-def _best(
-    shelf: Shelf, carts: Positions, products: Positions, scores: Scores, cart_count: int, k: int
-) -> tuple[Positions, Counts, Positions]:
-    """Return the cart, the rank and the product of each cart's best k.
+def _scores_of(candidates: _Candidates, shelf: Shelf, carts: Ragged) -> Scores:
+    """Return the score of each candidate's cell: minus infinity if it may not be suggested."""
+    product_count = len(shelf.bases)
+    cells = candidates.carts * product_count + candidates.products
+    score_of_cell = np.empty(carts.size * product_count, np.float32)  # Only `cells` are filled.
+    score_of_cell[cells] = shelf.bases.take(candidates.products)
+    np.add.at(score_of_cell, cells, candidates.weights)
+    cells_in_carts = carts.entry_rows() * product_count + carts.flat
+    score_of_cell[cells_in_carts[carts.flat < product_count]] = -np.inf
+    return score_of_cell.take(cells)
 
-    The cart, the falling merit and the product are packed into one key. So one sort orders all
-    the carts, settles ties for the better seller, and brings a candidate's repeats together.
+
+def _finalists(candidates: _Candidates, merits: Scores, cart_count: int, k: int) -> Positions:
+    """Return the few candidates that may be among their cart's best k, so that few are sorted.
+
+    The products are dealt into heats. The winners of k heats are k different products, so nothing
+    below the k-th best winner is needed.
     """
-    merits = np.maximum(scores, 0)
-    if shelf.values is not None:
-        merits *= shelf.values.take(products)
-    product_bits = len(shelf.bases).bit_length()
-    keys = carts << _MERIT_BITS
-    keys += _HIGHEST_MERIT - merits.view(np.int32)  # A float above zero sorts as its bits do.
-    keys <<= product_bits
-    keys += products
-    keys = distinct(keys[scores > -np.inf])
+    heat_count = 2 ** (_HEATS_A_SUGGESTION * k).bit_length()
+    heats = candidates.carts * heat_count + (candidates.products & (heat_count - 1))
+    winners = np.zeros((cart_count, heat_count), np.float32)
+    np.maximum.at(winners.ravel(), heats, merits)
+    winners.sort()
+    floors = winners[:, -k]
+    floors[floors == 0] = _LOWEST_SCORE  # All that are not above zero count as equal.
+    return (merits >= floors.take(candidates.carts)).nonzero()[0]
 
-    cart_starts = np.searchsorted(keys, np.arange(cart_count + 1) << (_MERIT_BITS + product_bits))
-    best_carts, places = np.nonzero(np.arange(k) < np.diff(cart_starts)[:, np.newaxis])
-    best_products = keys.take(cart_starts.take(best_carts) + places) & (2**product_bits - 1)
-    return best_carts, places + 1, best_products
+
+def _keys_of(
+    rows: Positions, candidates: _Candidates, merits: Scores, product_count: int
+) -> Counts:
+    """Pack the cart, the falling merit and the product into one number.
+
+    So one sort orders all the carts, settles ties for the better seller, and brings the candidates
+    of a cell together.
+    """
+    merit_bits = np.maximum(merits.take(rows), 0).view(
+        np.int32
+    )  # Such floats sort as their bits do.
+    keys = (candidates.carts.take(rows) << _MERIT_BITS) + (_HIGHEST_MERIT - merit_bits)
+    packed: Counts = keys * product_count + candidates.products.take(rows)
+    return packed
+
+
+def _starts_of_runs(keys: Counts) -> Counts:
+    """Return where each run of equal keys starts, and where the last ends."""
+    is_start = np.ones(len(keys) + 1, bool)
+    is_start[1:-1] = keys[1:] != keys[:-1]
+    return is_start.nonzero()[0]
+
+
+def _reasons_of(by_cell: Ragged, candidates: _Candidates, bases: Scores) -> Positions:
+    """Return the signal that gave each cell the most; or NO_SIGNAL, if its base is more."""
+    rows = by_cell.flat
+    weights = candidates.weights.take(rows)
+    at_least_the_base = np.maximum(weights, bases.take(candidates.products.take(rows)))
+    strongest = np.maximum.reduceat(at_least_the_base, by_cell.starts[:-1])
+    decides = weights == by_cell.spread(strongest)
+    signals = np.where(decides, candidates.signals.take(rows), NO_SIGNAL)
+    return np.maximum.reduceat(signals, by_cell.starts[:-1])
 
 
 def suggest_in_runs(

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import polars as pl
 
+from gainset.model.arrays import Mask
 from gainset.model.errors import InputError, suggestion
 from gainset.model.messages import Option, Setting, Text
 
@@ -62,6 +63,7 @@ class Grid:
     lacking: Mapping[str, str] = field(default_factory=dict)  # For a column, a part without it.
     stream: Callable[[], pl.LazyFrame] | None = None  # All rows, for data too large to hold.
     heading: str = ""  # Above lines of items: a header or a title, which was passed over.
+    flags: Mapping[str, Mask] | None = None  # Each column, if all are arrays of true and false.
 
     def __post_init__(self) -> None:
         self._loaded: dict[str, pl.Series] = {}

@@ -49,7 +49,10 @@ class Baskets:
 
     @cached_property
     def sizes(self) -> Counts:
-        return np.bincount(self.rows[self.items.codes >= 0], minlength=len(self.is_basket))
+        has_item = self.items.codes >= 0
+        rows = self.rows if has_item.all() else self.rows[has_item]
+        row_numbers = np.arange(len(self.is_basket) + 1, dtype=rows.dtype)
+        return np.diff(rows.searchsorted(row_numbers))
 
 
 def item_columns_of(grid: Grid, spec: ReadSpec) -> list[str]:
@@ -125,7 +128,7 @@ def read_baskets(grid: Grid, spec: ReadSpec, baskets: Baskets) -> OrderLines:
     no_items = Coded(np.full(len(is_filled), -1, np.int32), items.distinct)
     no_values = Amounts(np.zeros(len(is_filled), np.int64))
     by_row = rows.order_lines(no_items, no_values, baskets.description)
-    lines = replace(by_row.take(line_rows), items=items, values=values)
+    lines = by_row.spread_over(line_rows, items, values)
     return lines.with_notes(*baskets.notes)
 
 

@@ -8,6 +8,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
+from gainset.model.arrays import Mask
 from gainset.model.errors import InputError
 from gainset.reading.cells.cell_types import columns_of_records, series_of_cells
 from gainset.reading.cells.grids import Grid, name_columns
@@ -93,19 +94,30 @@ def _snapshot(frame: _Frame) -> _Frame:
 
 def _grid_over(frame: _Frame, headers: list[str]) -> Grid:
     name_by_header = dict(zip(headers, frame.columns, strict=True))
+    flags = _flags_in(frame, headers)
 
     def load_column(header: str, limit: int | None) -> pl.Series:
+        if flags:
+            return pl.Series(header, flags[header][:limit])
         column = frame.get_column(name_by_header[header])
         native = column.to_native()
         if column.implementation.is_pandas() and native.dtype in _PLAIN_DTYPES:
-            # A one-hot table has many such columns, and they need none of the care below.
+            # A table may have many such columns, and they need none of the care below.
             return pl.Series(header, native.to_numpy()[:limit])
         return _as_polars(column[:limit]).alias(header)
 
     def load(columns: Sequence[str], limit: int | None) -> pl.DataFrame:
         return pl.DataFrame([load_column(header, limit) for header in columns])
 
-    return Grid("the table", headers, load)
+    return Grid("the table", headers, load, flags=flags)
+
+
+def _flags_in(frame: _Frame, headers: list[str]) -> dict[str, Mask] | None:
+    """The columns of a one-hot pandas frame, which gives all at once far sooner than one by one."""
+    native = frame.to_native()
+    if not frame.implementation.is_pandas() or set(native.dtypes) != {np.dtype(bool)}:
+        return None
+    return dict(zip(headers, native.to_numpy().T, strict=True))
 
 
 def _as_polars(column: _Column) -> pl.Series:

@@ -79,6 +79,8 @@ class Local:
         return Local(function(self.part, *arguments))
 
     def search(self, plan: Plan, collector: Collector, budget: Budget) -> bool:
+        if budget.seconds_to_finish < 0:  # Building the root of large data takes long itself.
+            return False
         root = Root.of(self.part, plan.constraints)
         search = open_root(root, plan.constraints, plan.objective, collector, budget)
         return scheduler.run(search, collector, budget)

@@ -14,7 +14,7 @@ import polars as pl
 from gainset.execution.cluster.session import Future, Session
 from gainset.execution.threads import part_of
 from gainset.model.amounts import FLOAT_DIGITS_END, MAX_TOTAL, Amounts, refuse_total
-from gainset.model.arrays import Times, starts_from
+from gainset.model.arrays import Times, stable_order, starts_from
 from gainset.model.catalog import Catalog
 from gainset.model.ragged import Rows
 from gainset.model.transactions import Origin, Totals, Transactions, origin_of
@@ -120,12 +120,14 @@ def _shuffle(
     session: Session, read_runs: Sequence[Future], shared: Future, bucket_count: int
 ) -> list[Future]:
     """Each run is cut into a piece for each bucket, and each bucket groups its pieces."""
-    cut_runs = [session.submit(_cut, run, shared, bucket_count) for run in read_runs]
-    buckets = []
-    for bucket in range(bucket_count):
-        pieces = [session.submit(operator.getitem, run, bucket) for run in cut_runs]
-        buckets.append(session.submit(_group, shared, *pieces))
-    return buckets
+    # Dask works in this order. A run is taken apart at once, before it can spill to disk.
+    pieces_by_run = []
+    for run in read_runs:
+        cut_run = session.submit(_cut, run, shared, bucket_count)
+        pieces_by_run.append(
+            [session.submit(operator.getitem, cut_run, bucket) for bucket in range(bucket_count)]
+        )
+    return [session.submit(_group, shared, *pieces) for pieces in zip(*pieces_by_run, strict=True)]
 
 
 def _read(run: Run) -> _ReadRun:
@@ -141,9 +143,9 @@ def _cut(run: _ReadRun, shared: _Shared, bucket_count: int) -> list[Entries]:
         places = shared.customers.search_sorted(run.lines.customers.texts).to_numpy()
         customers = run.lines.customers.spread(places.astype(np.int32), -1)
         entries = entries._replace(customers=customers[run.lines.sound])
-    hashes = [zlib.crc32(order.encode()) for order in entries.orders.texts]
+    hashes = [zlib.crc32(order.encode()) for order in entries.orders.texts.to_list()]
     buckets = entries.orders.spread(np.array(hashes, np.int64) % bucket_count, 0)
-    by_bucket = np.argsort(buckets, kind="stable")
+    by_bucket = stable_order(buckets)
     starts = starts_from(np.bincount(buckets, minlength=bucket_count))
     pieces = [entries.take(by_bucket[start:stop]) for start, stop in pairwise(starts)]
     return [piece._replace(orders=piece.orders.compacted()) for piece in pieces]

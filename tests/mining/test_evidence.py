@@ -48,12 +48,19 @@ def test_all_rows_are_measured_where_there_is_time(monkeypatch):
 
 def test_the_command_measures_only_the_rows_that_time_allows(cli, monkeypatch):
     monkeypatch.setattr(evidence, "_FIRST_TRIAL", 4)
-    monkeypatch.setattr(progress, "_LEAST_GRACE", 0)
+    monkeypatch.setattr(progress.Budget, "seconds_to_finish", 0)
     gainset.convert(DATA, "data.txt")
     outcome = cli("top", "data.txt", "--measures", "--time-limit", "1e-9", "--format", "json")
     assert len(outcome.json["itemsets"]) == 4
     assert "lift" in outcome.json["itemsets"][0]
     assert not outcome.json["complete"]
+
+
+def test_no_search_begins_once_the_grace_is_over(monkeypatch):
+    assert len(gainset.top_k(DATA, time_limit=1e-9)) > 0
+    monkeypatch.setattr(progress, "_LEAST_GRACE", 0)
+    result = gainset.top_k(DATA, time_limit=1e-9)
+    assert (len(result), result.complete) == (0, False)
 
 
 def test_the_steps_of_a_question_share_its_limit(monkeypatch):

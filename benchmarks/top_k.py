@@ -34,10 +34,12 @@ OUT = SCRATCH / "ours.txt"
 # The geometric means of the last line, in their order.
 MEANS = (
     "THUI, where it finishes",
-    "the best told",
+    "the best told, where one finishes",
     "PAMI",
     "DPHIM, where it finishes",
     "our floor",
+    "THUI, as whole processes",
+    "DPHIM, as whole processes",
 )
 PAMI = """
 import sys, time
@@ -68,6 +70,7 @@ class Ours(NamedTuple):
 class Comparison(NamedTuple):
     cells: list[object]
     ratio: float | None  # The peer's time over ours, if that counts toward the mean.
+    process_ratio: float | None = None  # The same, of both whole processes.
 
 
 class Peer(NamedTuple):
@@ -118,7 +121,9 @@ def beside_thui(ours: Ours, jar: Path) -> Comparison:
         ours.process.megabytes,
         "" if thui.stopped else thui.megabytes,
     ]
-    return Comparison(cells, None if thui.stopped else ratio)
+    if thui.stopped:
+        return Comparison(cells, None)
+    return Comparison(cells, ratio, thui.seconds / ours.process.seconds)
 
 
 def beside_threshold_miners(ours: Ours, jar: Path) -> Comparison:
@@ -127,13 +132,17 @@ def beside_threshold_miners(ours: Ours, jar: Path) -> Comparison:
     )
     assert run.stopped or utilities[: ours.k] == ours.utilities
     ratio = run.reported_seconds / ours.seconds
-    return Comparison([f"{run.mark(run.reported_seconds)} {algorithm}", ratio, run.seconds], ratio)
+    cells = [f"{run.mark(run.reported_seconds)} {algorithm}", ratio, run.seconds]
+    return Comparison(cells, None if run.stopped else ratio)
 
 
 def beside_dphim(ours: Ours, program: Path) -> Comparison:
     run = median_run(partial(dphim, program, ours.path, ours.threshold, cap=CAP))
     ratio = run.seconds / ours.seconds
-    return Comparison([run.mark(run.seconds), ratio], None if run.stopped else ratio)
+    cells = [run.mark(run.seconds), ratio]
+    if run.stopped:
+        return Comparison(cells, None)
+    return Comparison(cells, ratio, run.seconds / ours.process.seconds)
 
 
 def beside_pami(ours: Ours) -> Comparison:
@@ -152,7 +161,8 @@ def chosen_peers(options) -> list[Peer]:
     peers = [Peer("THUI, where it finishes", headings, partial(beside_thui, jar=options.jar))]
     if options.told:
         compare = partial(beside_threshold_miners, jar=options.jar)
-        peers.append(Peer("the best told", ["Best told", "Ratio", "Its process"], compare))
+        headings = ["Best told", "Ratio", "Its process"]
+        peers.append(Peer("the best told, where one finishes", headings, compare))
     if options.dphim:
         compare = partial(beside_dphim, program=options.dphim)
         peers.append(Peer("DPHIM, where it finishes", ["DPHIM", "Ratio"], compare))
@@ -210,6 +220,9 @@ def main() -> None:
             cells += comparison.cells
             if comparison.ratio is not None:
                 ratios[peer.name].append(comparison.ratio)
+            if comparison.process_ratio is not None:
+                program = peer.name.partition(",")[0]
+                ratios[f"{program}, as whole processes"].append(comparison.process_ratio)
         row(cells)
     means = [f"{name} {geometric_mean(values)}" for name, values in ratios.items() if values]
     print("\nGeometric means:", "; ".join(means))

@@ -13,7 +13,7 @@ demo: .venv/installed
 	$(BIN)/gainset top build/shop.csv --target "Espresso machine" -k 5 --min-length 2
 
 test: .venv/developing
-	$(BIN)/pytest -q -n 2 $(OPTIONS)
+	$(BIN)/pytest -q -n 2 --dist worksteal $(OPTIONS)
 
 check: .venv/developing
 	$(BIN)/ruff check .

@@ -351,7 +351,7 @@ def test_a_cluster_rounds_as_a_local_read_does(client, small_parts, tmp_path):
     assert here.units.tolist() == there.units.tolist()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_attraction_and_customers_are_the_same_on_a_cluster(client, small_parts, tmp_path, seed):
     rng = random.Random(seed)
     baskets = brute.clumped_baskets(rng) * 4

@@ -34,12 +34,21 @@ ENDLESS = Asked(mode=["top"], min_length=["25"])
 QUICK = Asked(mode=["top"], max_length=["1"])
 
 
+def heed_ctrl_c():
+    """A shell's background job ignores it, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @contextmanager
 def serving(*arguments, **environment):
     """Run the explorer for the length of the block, and give the address that it prints."""
     command = [sys.executable, "-m", "gainset", "explore", *map(str, arguments)]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
+        command,
+        stdout=subprocess.PIPE,
+        text=True,
+        env=os.environ | environment,
+        preexec_fn=heed_ctrl_c if os.name == "posix" else None,
     ) as server:
         try:
             yield server.stdout.readline().strip()

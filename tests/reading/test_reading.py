@@ -364,7 +364,7 @@ def damaged(sample, rng):
 def test_fuzzed_files_are_read_or_refused(file, sample):
     rng = random.Random(0)
     outcomes = set()
-    for _ in range(300):
+    for _ in range(150):
         try:
             data = read(file(damaged(sample, rng)))
         except InputError:

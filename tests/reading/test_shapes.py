@@ -100,3 +100,17 @@ def test_baskets_of_one_item_keep_their_spaces_if_told(file):
     path = file("green tea\nmug\n")
     data = read(path, layout="baskets", item_separator="none")
     assert data.baskets() == [{"green tea": 1}, {"mug": 1}]
+
+
+def test_a_line_of_spaces_is_no_basket_of_a_one_hot_table(file):
+    assert read(file("tea,mug\n1,1\n  \n0,1\n0,0\n")).baskets() == [
+        {"tea": 1, "mug": 1},
+        {"mug": 1},
+        {},
+    ]
+
+
+def test_a_stray_word_in_a_one_hot_table_is_named_and_its_item_is_not_dropped(file):
+    rows = ["tea,mug,jam", "1,0,1", "#DIV/0!,1,0", *["0,1,1", "1,0,0"] * 3]
+    with pytest.raises(InputError, match="line 3, column 'tea'"):
+        read(file("\n".join(rows)))

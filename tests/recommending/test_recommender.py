@@ -279,11 +279,21 @@ def test_the_manuals_endpoint_answers(lines, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "text",
-    ["cart,item\nA,thing 1\nB,teapot\n", "thing 1\nteapot\n", "thing 1,thing 1\nteapot,teapot\n"],
+    [
+        "cart,item\nA,thing 1\nB,teapot\n",
+        "item,cart\nthing 1,A\nteapot,B\n",
+        "thing 1\nteapot\n",
+        "thing 1,thing 1\nteapot,teapot\n",
+    ],
 )
 def test_a_short_file_of_carts_is_read_by_its_products(fitted, file, text):
     expected = items_of(fitted.recommend_many([["thing 1"], ["teapot"]]))
     assert items_of(fitted.recommend_many(file(text))) == expected
+
+
+def test_a_header_alone_is_no_cart(fitted, file):
+    with pytest.raises(gainset.InputError, match="nothing under its header"):
+        fitted.recommend_many(file("cart,item\n"))
 
 
 def test_an_array_holds_codes_and_a_table_is_no_cart():

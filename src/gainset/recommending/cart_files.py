@@ -12,9 +12,9 @@ from gainset.reading.reader import Source, read
 from gainset.recommending.carts import match_products
 from gainset.recommending.model import Model
 
-_READINGS: tuple[dict[str, Any], ...] = (
-    {},
+_OTHER_READINGS: tuple[dict[str, Any], ...] = (
     {"transaction": 1, "item": 2, "count": True},
+    {"transaction": 2, "item": 1, "count": True},
     {"input_format": "baskets", "item_separator": ","},
 )
 
@@ -24,9 +24,13 @@ def read_carts(source: Source, model: Model) -> Transactions:
     if not isinstance(source, str | os.PathLike) or source == "-":  # It can be read only once.
         return read(source)
     readings = []
-    for options in _READINGS:
+    with suppress(InputError):
+        readings.append(read(source))
+    for options in _OTHER_READINGS:
         with suppress(InputError):
-            readings.append(read(source, **options))
+            carts = read(source, **options)
+            if _known_less_unknown_lines(carts, model) > 0:  # Any table can pass for baskets.
+                readings.append(carts)
     if not readings:
         return read(source)  # This gives the reader's own error.
     return max(readings, key=lambda carts: _known_less_unknown_lines(carts, model))

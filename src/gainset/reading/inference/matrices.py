@@ -10,6 +10,7 @@ from gainset.reading.cells.headers import has_a_meaning, is_an_id, is_like
 from gainset.reading.cells.marks import is_flag
 from gainset.reading.cells.numbers import is_numeric, rough_numbers
 from gainset.reading.inference.columns import column_in_key
+from gainset.reading.layouts.baskets import are_numbers
 from gainset.reading.options import ReadOptions
 
 _FEWEST_GAPS = 1 / 3  # Of the cells of quantities. Few baskets hold most of the items.
@@ -24,18 +25,28 @@ def matrix_columns(grid: Grid, options: ReadOptions) -> list[str]:
     sample = grid.sample.drop(pl.selectors.by_name(_named_columns(grid, options)))
     flags = []
     quantities = []
+    flawed = []  # Numbers with a stray word. Reading them names that cell, and no item is lost.
     for column in sample:
         if is_flag(column):
             flags.append(column)
         elif is_numeric(column) and not _is_about_the_row(column, grid):
             quantities.append(column)
+        elif _has_stray_words(column) and not _is_about_the_row(column, grid):
+            flawed.append(column.name)
     items = {column.name for column in flags + quantities}
-    item_headers = [header for header in sample.columns if header in items]
+    item_headers = [header for header in sample.columns if header in items or header in flawed]
     if options.layout == "matrix":
         return item_headers
     if _are_the_bulk(items, sample.columns) and _are_sparse(quantities, flag_count=len(flags)):
         return item_headers
     return []
+
+
+def _has_stray_words(column: pl.Series) -> bool:
+    """Whether it is text that is nearly all numbers, with zeros or blanks as quantities have."""
+    if column.dtype != pl.String or not are_numbers(column):
+        return False
+    return column.has_nulls() or bool((rough_numbers(column) == 0).any())
 
 
 def _named_columns(grid: Grid, options: ReadOptions) -> list[str]:

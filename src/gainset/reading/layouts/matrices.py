@@ -13,7 +13,7 @@ from gainset.model.errors import InputError
 from gainset.model.messages import Option, counted
 from gainset.model.ragged import Ragged
 from gainset.reading.cells.grids import Grid
-from gainset.reading.cells.labels import Coded
+from gainset.reading.cells.labels import Coded, blank_as_null
 from gainset.reading.cells.marks import YES, flag_words, is_flag
 from gainset.reading.cells.numbers import numbers_of
 from gainset.reading.layouts.baskets import Baskets, item_columns_of
@@ -76,7 +76,7 @@ def _amounts_of(holders: _Holders) -> Array:
 
 def _holders_in(column: pl.Series, grid: Grid, spec: ReadSpec) -> _Holders:
     if column.dtype == pl.String and is_flag(column.unique()):
-        column = flag_words(column).is_in(YES).set(column.is_null(), None)
+        column = flag_words(column).is_in(YES).set(blank_as_null(column).is_null(), None)
     if column.dtype == pl.Boolean:
         rows = column.arg_true().to_numpy()
         is_filled = column.is_not_null().to_numpy() if column.has_nulls() else None

@@ -19,6 +19,7 @@ jobs:
     timeout-minutes: 30
     env:
       PYTHONUTF8: "1"
+      NUMBA_BOUNDSCHECK: ${{ matrix.python == '3.11' && '1' || '0' }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

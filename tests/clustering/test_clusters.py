@@ -55,7 +55,6 @@ def plain_clusters(baskets, min_affinity, min_share):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.kernels
 def test_clustering_equals_brute_force(seed):
     rng = random.Random(seed)
     for _ in range(25):
@@ -120,7 +119,6 @@ def planted(rng, kinds, count, noise=0.2):
     return baskets, kind_of_basket
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize(("kinds", "count"), [(2, 60), (3, 600), (7, 3000)])
 def test_planted_kinds_are_found_and_named_by_their_own_items(kinds, count):
     baskets, kind_of_basket = planted(random.Random(kinds), kinds, count)
@@ -176,7 +174,6 @@ def cohesion(baskets, clusters):
     return sum(math.hypot(*vector.values()) for vector in sums.values())
 
 
-@pytest.mark.kernels
 def test_no_single_move_adds_to_the_cohesion_of_settled_clusters():
     for seed in range(6):
         rng = random.Random(seed)

@@ -1,10 +1,8 @@
-"""Kernels do not check their indices, so each is run once more with Numba's checks on."""
+"""Kernels beside plain twins. They do not check their indices, so CI turns Numba's checks on."""
 
 import os
 import random
 import re
-import subprocess
-import sys
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import combinations, product
@@ -18,8 +16,10 @@ from conftest import ROOT
 import gainset
 from gainset.engine.rows import scoring, shards
 from gainset.engine.rows.blocks import BLOCK
+from gainset.engine.rows.postings import Postings
 from gainset.engine.supervised.residuals import UNUSED, Coding, propose
 from gainset.execution.threads import part_of
+from gainset.model.ragged import Ragged
 from gainset.reading.cells.labels import factorize
 
 RIDGE = 2.0
@@ -29,23 +29,10 @@ def spaced(words):
     return " ".join(map(str, words))
 
 
-@pytest.mark.skipif("NUMBA_BOUNDSCHECK" in os.environ, reason="this is the run with bounds checked")
-def test_no_kernel_leaves_its_arrays(tmp_path):
-    # A cache of its own: cached kernels would run unchecked. It also shows which were compiled.
-    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-q", "-x", "-m", "kernels"]
-    run = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout[-3000:]
-
-    # A cache file is named as in walk.walk_0123abcd-62.py311.nbi.
-    compiled = {re.sub(r"_[0-9a-f]{8}-.*", "", path.name) for path in tmp_path.rglob("*.nbi")}
-    kernels = {
-        f"{path.stem}.{name}"
-        for path in (ROOT / "src").rglob("*.py")
-        for name in re.findall(r"^@kernel\ndef (\w+)", path.read_text(), re.MULTILINE)
-    }
-    assert len(kernels) > 20
-    assert kernels - compiled == set()
+@pytest.mark.skipif(os.environ.get("NUMBA_BOUNDSCHECK") != "1", reason=".ci/run checks bounds")
+def test_a_kernel_that_leaves_its_arrays_is_caught():
+    with pytest.raises(IndexError):
+        Postings.of(Ragged(np.array([0, 2]), np.zeros(1, np.int32)), item_count=1)
 
 
 @dataclass
@@ -93,7 +80,6 @@ class PlainColumn:
         ]
 
 
-@pytest.mark.kernels
 def test_proposals_equal_plain_ones():
     rng = np.random.default_rng(0)
     column_count = 3
@@ -128,7 +114,6 @@ def with_values_of_one(baskets):
     return [dict.fromkeys(basket, 1) for basket in baskets]
 
 
-@pytest.mark.kernels
 def test_spelt_lines_equal_plain_ones(tmp_path):
     for rng, whole_baskets, _ in brute.cases(60):
         divisor = rng.choice([1, 8, 1000])
@@ -145,7 +130,6 @@ def test_spelt_lines_equal_plain_ones(tmp_path):
         ]
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("count", [1, BLOCK, 2 * BLOCK + 3])
 def test_scores_by_blocks_equal_plain_ones(count, monkeypatch):
     monkeypatch.setattr(scoring, "_are_dense", lambda part, itemsets: True)
@@ -160,7 +144,6 @@ def test_scores_by_blocks_equal_plain_ones(count, monkeypatch):
     ]
 
 
-@pytest.mark.kernels
 def test_a_cut_equals_a_plain_one():
     all_roles = [shards.DROPPED, shards.KEPT, shards.LEADING]
     for rng, baskets, _ in brute.cases(100):
@@ -175,7 +158,6 @@ def test_a_cut_equals_a_plain_one():
         ]
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("highest", [50, 10**15])
 def test_parsed_ids_equal_plain_ones(file, highest):
     rng = random.Random(0)
@@ -194,7 +176,6 @@ def test_no_kernel_freezes_the_length_of_a_turn():
         assert not re.search(r"import .*\bTURN\b", path.read_text()), path
 
 
-@pytest.mark.kernels
 def test_repeats_are_merged_alike_on_any_number_of_threads(monkeypatch):
     monkeypatch.setattr("gainset.engine.rows.numbering.ENTRIES_A_THREAD", 1)
     monkeypatch.setattr("gainset.model.progress._usable_cores", lambda: 4)
@@ -204,7 +185,6 @@ def test_repeats_are_merged_alike_on_any_number_of_threads(monkeypatch):
         assert gainset.read(baskets).baskets() == [Counter(basket) for basket in baskets]
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("width", [70, 150, 5000])
 def test_wide_nodes_equal_plain_ones(width):
     """Rows of every length are sorted into a root of over 64 columns, and grouped by length."""
@@ -223,7 +203,6 @@ def test_wide_nodes_equal_plain_ones(width):
     assert {row.items: row.utility for row in result} == expected
 
 
-@pytest.mark.kernels
 def test_cells_with_one_hash_stay_apart(monkeypatch):
     true_hash = pl.Series.hash
 
@@ -236,7 +215,6 @@ def test_cells_with_one_hash_stay_apart(monkeypatch):
     assert coded.distinct.to_list() == ["tea", "mug", "jam"]
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("max_length", range(1, 8))
 def test_every_length_limit_equals_brute_force(max_length):
     """A few largest values are kept in registers, and more in an array."""

@@ -36,7 +36,6 @@ def as_lists(batch):
     return batch.itemsets.tolist(), batch.scores.tolist()
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("kind", MERITS)
 @pytest.mark.parametrize("threads", [1, 3])
 def test_the_order_equals_pythons(kind, threads, monkeypatch):
@@ -55,7 +54,6 @@ def test_the_order_equals_pythons(kind, threads, monkeypatch):
         assert as_lists(batch.take(order, threads)) == as_lists(expected)
 
 
-@pytest.mark.kernels
 def test_a_pile_holds_what_a_list_would():
     rng = random.Random(0)
     pile = Pile(empty_batch())
@@ -70,7 +68,6 @@ def test_a_pile_holds_what_a_list_would():
         assert as_lists(pile.batch) == as_lists(batch_of(itemsets))
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("count", [0, 1, 50, 40_000])
 def test_ordering_by_columns_equals_lexsort(count):
     rng = np.random.default_rng(count)

@@ -112,7 +112,6 @@ def themed_baskets(rng):
 
 @pytest.mark.parametrize("given", [False, True])
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.kernels
 def test_the_dictionary_equals_brute_force_and_decodes(seed, given, short_turns):
     rng = random.Random(seed)
     atoms_compared = 0
@@ -223,7 +222,6 @@ def loss_of(baskets, atoms, sparsity):
     return sum(len(max_set_cover(basket, atoms, sparsity)[1]) for basket in baskets)
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("rows_a_thread", [5, 500])
 def test_improving_keeps_the_loss_exact_and_never_raises_it(rows_a_thread, monkeypatch):
     monkeypatch.setattr(improving, "_ROWS_A_THREAD", rows_a_thread)

@@ -115,7 +115,6 @@ def random_table(rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.kernels
 def test_the_search_equals_brute_force(seed, short_turns):
     rng = np.random.default_rng(seed)
     choices = {

@@ -35,7 +35,6 @@ def shops(count):
         yield rng, Shop(baskets, buyers, days, 30), data, brute.random_options(rng, baskets)
 
 
-@pytest.mark.kernels
 def test_the_constraints_equal_brute_force(short_periods):
     found = 0
     for rng, shop, data, options in shops(40):
@@ -55,7 +54,6 @@ def test_the_constraints_equal_brute_force(short_periods):
     assert found > 5
 
 
-@pytest.mark.kernels
 def test_strict_partners_equal_brute_force(short_periods):
     for _, shop, data, _ in shops(8):
         result = gainset.partners(data, 20, min_attraction=1.2, min_support=1)
@@ -74,7 +72,6 @@ def is_offered(shop, target, itemset):
     return shop.is_real(itemset, 1.5, target) and brute.is_broad(shop.baskets, shop.buyers, itemset)
 
 
-@pytest.mark.kernels
 def test_bundles_equal_brute_force(short_periods):
     found = 0
     for _, shop, data, options in shops(16):

@@ -1,14 +1,12 @@
 """Itemsets that lose money."""
 
 import brute
-import pytest
 from brute import rows
 
 import gainset
 from gainset import high_utility
 
 
-@pytest.mark.kernels
 def test_losses_equal_brute_force():
     for rng, baskets, options in brute.cases(200, values=range(-9, 7)):
         negated = [{item: -value for item, value in basket.items()} for basket in baskets]

@@ -4,7 +4,6 @@ from fractions import Fraction
 from functools import partial
 
 import brute
-import pytest
 
 from gainset import high_utility, top_k
 
@@ -16,7 +15,6 @@ def merit(baskets, itemset, *, by, losses):
     return Fraction(utility, len(itemset) if by == "average" else 1)
 
 
-@pytest.mark.kernels
 def test_utility_problems_equal_brute_force(short_turns):
     for rng, baskets, options in brute.with_family_options(350):
         by = rng.choice(["utility", "average"])

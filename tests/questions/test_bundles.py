@@ -9,7 +9,6 @@ from brute import B
 import gainset
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("pool", [2, 128])
 def test_bundles_equals_brute_force(monkeypatch, pool):
     monkeypatch.setattr("gainset.mining.covering._FIRST_POOL", pool)

@@ -14,7 +14,6 @@ from gainset import InputError, compare, read
 from gainset.mining.differences import DifferenceTest
 
 
-@pytest.mark.kernels
 def test_compare_equals_brute_force(monkeypatch):
     monkeypatch.setattr(DifferenceTest, "fewest_customers", 1)
     monkeypatch.setattr("gainset.mining.differences._LEVEL", math.inf)

@@ -9,7 +9,6 @@ from brute import parse, rows
 import gainset
 
 
-@pytest.mark.kernels
 def test_measures_equals_brute_force(short_turns):
     for _, baskets, _ in brute.cases(60):
         for row in gainset.measures(gainset.top_k(baskets, 15)):
@@ -45,7 +44,6 @@ def test_explain(shop):
     )
 
 
-@pytest.mark.kernels
 def test_score_equals_brute_force():
     for rng, baskets, _ in brute.cases(60):
         other_baskets = brute.random_baskets(rng)

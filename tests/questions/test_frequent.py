@@ -3,7 +3,6 @@
 from functools import partial
 
 import brute
-import pytest
 
 from gainset import frequent
 
@@ -16,7 +15,6 @@ def rows(result):
     return [(row.items, row.support) for row in result]
 
 
-@pytest.mark.kernels
 def test_frequent_equals_brute_force():
     for _, baskets, options in brute.with_family_options(350):
         ranked = brute.family(baskets, partial(support_in, baskets), **options)

@@ -14,7 +14,6 @@ from gainset.questions import pattern_index
 STORED = ROOT / "tests" / "stored"
 
 
-@pytest.mark.kernels
 def test_index_equals_brute_force(tmp_path, short_turns):
     for rng, baskets, options in brute.cases(150):
         extent = rng.choice([{"min_utility": 1}, {"min_utility": 12}, {"size": 9}, {"size": 40}])

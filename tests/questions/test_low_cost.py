@@ -95,12 +95,10 @@ def check_against_brute_force(count, threads):
             assert rows(low_cost(data, frontier=True, **options)) == floats(frontier(answer))
 
 
-@pytest.mark.kernels
 def test_low_cost_equals_brute_force():
     check_against_brute_force(100, threads=1)
 
 
-@pytest.mark.kernels
 def test_low_cost_equals_brute_force_when_split_and_sifted_often(short_turns, monkeypatch):
     monkeypatch.setattr("gainset.engine.search.collectors.SPARE_ROWS", 0)
     check_against_brute_force(25, threads=3)

@@ -42,7 +42,6 @@ def is_across(kinds):
     return test
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("seed", range(4))
 def test_across_equals_brute_force(seed, short_turns):
     rng = random.Random(seed)

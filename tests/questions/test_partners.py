@@ -22,7 +22,6 @@ def plain_partners(baskets, k, by, min_support):
     return [Pair._make(row) for row in brute.partners(baskets, k, by, min_support)]
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("by", ["orders", "value"])
 def test_partners_equal_brute_force(by):
     for seed in range(12):

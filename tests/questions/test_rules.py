@@ -30,7 +30,6 @@ def sides_of(result):
     return [(rule.antecedent, rule.consequent) for rule in result]
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("words", [0, 8])
 def test_classic_rules_equal_brute_force(monkeypatch, words):
     monkeypatch.setattr("gainset.engine.rows.counting._WORDS_FOR_AN_ENTRY", words)
@@ -99,7 +98,6 @@ def every_split(itemset):
             yield antecedent, tuple(item for item in itemset if item not in antecedent)
 
 
-@pytest.mark.kernels
 def test_rules_equals_brute_force():
     for rng, baskets, _ in brute.cases(80, items=6):
         itemsets = gainset.top_k(baskets, 8)

@@ -64,17 +64,14 @@ def check_against_brute_force(count, threads):
         assert rows(high_utility(data, min_utility, threads=threads, **options)) == everything
 
 
-@pytest.mark.kernels
 def test_equals_brute_force():
     check_against_brute_force(1200, threads=1)
 
 
-@pytest.mark.kernels
 def test_equals_brute_force_when_work_is_split(short_turns):
     check_against_brute_force(250, threads=3)
 
 
-@pytest.mark.kernels
 def test_equals_brute_force_when_a_smaller_k_suggests_the_threshold(monkeypatch):
     monkeypatch.setattr("gainset.execution.plan.PILOT_FROM_K", 16)
     check_against_brute_force(300, threads=1)
@@ -148,7 +145,6 @@ def ranked_by_basket(baskets, closed):
         (4, baskets_with_a_dense_core, 150),
     ],
 )
-@pytest.mark.kernels
 def test_equals_brute_force_on_wide_data(closed, seed, make_baskets, item_count):
     """Over 64 and over 4,096 items, where rows no longer fit one bit mask."""
     baskets = make_baskets(random.Random(seed), item_count)
@@ -159,7 +155,6 @@ def test_equals_brute_force_on_wide_data(closed, seed, make_baskets, item_count)
     assert rows(top_k(baskets, 150, closed=closed, max_length=2)) == up_to_pairs[:150]
 
 
-@pytest.mark.kernels
 def test_equals_brute_force_where_many_rows_end_alike():
     for seed in range(60):
         rng = random.Random(seed)
@@ -177,7 +172,6 @@ def test_equals_brute_force_where_many_rows_end_alike():
             assert rows(top_k(baskets, k, **options)) == everything[:k]
 
 
-@pytest.mark.kernels
 def test_weights_and_bases_equal_repeated_rows_and_an_item_in_each():
     for rng, baskets, options in brute.cases(200):
         data = gainset.read(baskets)
@@ -190,7 +184,6 @@ def test_weights_and_bases_equal_repeated_rows_and_an_item_in_each():
         assert rows(top_k(dataset, k, **options)) == everything[:k]
 
 
-@pytest.mark.kernels
 def test_ties_are_settled_alike_when_there_are_thousands():
     rng = random.Random(1)
     baskets = [dict.fromkeys(rng.sample(range(15), 13), 1) for _ in range(2)]
@@ -199,7 +192,6 @@ def test_ties_are_settled_alike_when_there_are_thousands():
         assert rows(top_k(baskets, k, min_length=7, max_length=7)) == everything[:k]
 
 
-@pytest.mark.kernels
 def test_row_order_and_threads_change_nothing():
     rng = random.Random(2)
     baskets = [{item: rng.randint(1, 3) for item in rng.sample(range(40), 20)} for _ in range(1500)]

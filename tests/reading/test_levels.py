@@ -40,7 +40,6 @@ def can_grow(itemset, baskets, parents, exclude):
     return any(not has_an_ancestor([*itemset, joiner], parents) for joiner in joiners)
 
 
-@pytest.mark.kernels
 def test_levels_equal_brute_force():
     for rng, baskets, parents, products in with_categories(150):
         extended = brute.across_levels(baskets, parents)

@@ -360,7 +360,6 @@ def damaged(sample, rng):
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
-@pytest.mark.kernels
 def test_fuzzed_files_are_read_or_refused(file, sample):
     rng = random.Random(0)
     outcomes = set()

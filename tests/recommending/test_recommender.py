@@ -154,7 +154,6 @@ def plain_scores(baskets, cart, leading_count):
     return {item: score for item, score in enumerate(scores) if item not in cart and score > 0}
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize("leading_count", [1, 6, 12])
 def test_the_scores_equal_plain_regressions(leading_count, monkeypatch):
     monkeypatch.setattr(fitting, "_LEADING_PRODUCTS", leading_count)

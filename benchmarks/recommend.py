@@ -13,9 +13,9 @@ from implicit.nearest_neighbours import CosineRecommender
 from scipy import sparse
 
 import gainset
-from gainset.learn.dictionary.matrices import indicator_matrix
 from gainset.mining.measures.holdout import split_off
 from gainset.model.catalog import ItemLists
+from gainset.model.indicators import indicator_matrix
 from gainset.model.query import Query
 from gainset.model.ragged import Ragged
 from gainset.recommending.fitting import sales_of

@@ -8,7 +8,7 @@ from gainset.model.messages import Option
 MAX_ROWS = 1000
 _OPTIONS_THAT_REPEAT = ("target", "exclude")
 _OPTIONS_THAT_COUNT = ("k", "min_length", "max_length")
-_SWITCHES = ("keep_fees", "keep_discontinued")
+KEEPING = ("keep_fees", "keep_discontinued")  # The options that are switches.
 _COUNT = re.compile(r"\d{1,18}")  # It fits in 64 bits.
 
 OptionValue = str | int | list[str]
@@ -36,7 +36,7 @@ class Asked(dict[str, list[str]]):
     def _option_value(self, name: str) -> OptionValue:
         if name in _OPTIONS_THAT_REPEAT:
             return self.every(name)
-        if name in _SWITCHES:
+        if name in KEEPING:
             return True
         text = self.last(name)
         if name in _OPTIONS_THAT_COUNT and _COUNT.fullmatch(text):

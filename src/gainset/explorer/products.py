@@ -44,11 +44,13 @@ class Products:
         for word in folded(text).split():
             with_all_words = [item for item in with_all_words if word in self._search_texts[item]]
         coded = catalog.number_of(text.strip())
-        is_code = coded != NO_ITEM and catalog.names is not None
-        leading = [coded] * is_code + with_all_words[:_MOST_SHOWN]
-        # One product of just this name is shown, however little it sells.
+        shown = with_all_words[:_MOST_SHOWN]
+        if coded != NO_ITEM and catalog.names is not None:
+            shown.insert(0, coded)
         named_exactly = catalog.matches(text)
-        shown = list(dict.fromkeys(leading + named_exactly * (len(named_exactly) == 1)))
+        if len(named_exactly) == 1:  # It is shown, however little it sells.
+            shown += named_exactly
+        shown = list(dict.fromkeys(shown))
 
         if not shown:
             note = printable(f"No product matches.{suggestion(text, catalog.shown)}")

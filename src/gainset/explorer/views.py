@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
-from gainset.explorer.asking import Asked, Options
+from gainset.explorer.asking import KEEPING, Asked, Options
 from gainset.explorer.data import ExploredData
 from gainset.explorer.families import families_of
 from gainset.explorer.takeaways import Downloads, Takeaway, command_line
@@ -25,10 +25,10 @@ from gainset.view.html.opening import Opening, opening_of
 from gainset.view.html.rendering import render
 
 _SHOWN_BESIDE = 5  # Of partners, and of suggestions.
-_LIMITS = ("min_length", "max_length", "min_support", "min_attraction", "holdout")
-_QUERY_OPTIONS = ("k", "target", "exclude", *(limit for limit in _LIMITS if limit != "holdout"))
+_BOUNDS = ("min_length", "max_length", "min_support", "min_attraction")
+_LIMITS = (*_BOUNDS, "holdout")
+_QUERY_OPTIONS = ("k", "target", "exclude", *_BOUNDS)
 _IN_A_FILES_NAME = ("level", "where", "since", "until", "last", "group", "split")
-_KEEPING = ("keep_fees", "keep_discontinued")
 # A loss counts even if it is of one item, in one order, or no commoner than by chance.
 _LOSS_DEFAULTS: Options = {"min_attraction": 0, "min_length": 1, "min_support": 1, "losses": True}
 _MAP_DEFAULTS: Options = {"k": 60, "min_attraction": 2}
@@ -83,7 +83,7 @@ class Views:
 
     def _bundles(self, asked: Asked) -> str:
         """The bundles; and for chosen products, their suggestions, partners and history too."""
-        options = asked.options(*_QUERY_OPTIONS, "holdout", *_KEEPING)
+        options = asked.options(*_QUERY_OPTIONS, "holdout", *KEEPING)
         listing = self._listing("bundles", asked, options, self._ask(bundles, asked, options))
         targets = asked.every("target")
         if not targets:
@@ -103,7 +103,7 @@ class Views:
         )
 
     def _suggestions(self, asked: Asked) -> Listing:
-        keeping = asked.options(*_KEEPING)
+        keeping = asked.options(*KEEPING)
         recommender = self.data.recommender(asked, tuple(keeping))
         cart = asked.every("target")
         found = recommender.recommend(cart, _SHOWN_BESIDE, exclude=asked.every("exclude") or None)
@@ -115,7 +115,7 @@ class Views:
 
     def _partners(self, asked: Asked) -> Listing:
         floors = ("min_support", "min_attraction")
-        options = asked.options("target", "exclude", *floors, *_KEEPING) | {"k": _SHOWN_BESIDE}
+        options = asked.options("target", "exclude", *floors, *KEEPING) | {"k": _SHOWN_BESIDE}
         unused = [limit for limit in _LIMITS if limit not in floors]
         pairs = self._ask(partners, asked, options).with_remarks(*_on_unused(asked, unused))
         links = [Link("open", [str(pair.item), str(pair.partner)]) for pair in pairs]

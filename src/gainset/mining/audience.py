@@ -74,10 +74,10 @@ def _prospects(
     is_return = (data.values[entries] < 0).any(axis=1)
     buyers = customers.numbers[orders]
     has_add_on = np.isin(buyers, customers.numbers[postings.rows.at(add_on)])
-    counts = (buyers >= 0) & ~is_return & ~has_add_on
+    is_prospect = (buyers >= 0) & ~is_return & ~has_add_on
 
-    prospects, prospect_of_order = np.unique(buyers[counts], return_inverse=True)
-    recent_orders = np.bincount(prospect_of_order, recencies[orders[counts]])
+    prospects, prospect_of_order = np.unique(buyers[is_prospect], return_inverse=True)
+    recent_orders = np.bincount(prospect_of_order, recencies[orders[is_prospect]])
     likeliest_first = np.lexsort((label_ranks[prospects], -recent_orders))
     return _Prospects(prospects[likeliest_first], np.bincount(prospect_of_order)[likeliest_first])
 

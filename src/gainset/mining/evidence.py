@@ -90,7 +90,7 @@ def measured_in_time(
         if has_nothing_to_measure or affordable >= len(result):
             return measure(result)
         if affordable < 2 * row_count:
-            cut = (
+            cut = Caution(
                 f"Incomplete: the time limit left time to measure only the best {row_count:,} rows."
             )
             return replace(measured, complete=False).with_remarks(cut)

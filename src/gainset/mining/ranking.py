@@ -10,12 +10,12 @@ from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column
 from gainset.model.errors import whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Number
-from gainset.model.messages import Message, Option, Setting, Text, counted
+from gainset.model.messages import Caution, Message, Option, Setting, Text, counted
 from gainset.model.query import Query
 from gainset.model.tables import Cells, Overall
 
 USUAL_K = 20
-OUT_OF_TIME = (
+OUT_OF_TIME = Caution(
     "Incomplete: the time limit stopped the search. "
     "These values are right, but other itemsets may be missing."
 )
@@ -69,9 +69,9 @@ def why_incomplete(found: Found, query: Query, remedy: Text) -> tuple[Text, ...]
         return ()
     doubt = " Some of these rows may not be maximal." if query.maximal else ""
     if not found.full:
-        return (OUT_OF_TIME + doubt,)
+        return (Caution(OUT_OF_TIME, doubt),)
     if query.maximal:
-        too_many = Message(
+        too_many = Caution(
             f"Incomplete: too many itemsets qualify to find the maximal ones.{doubt} Raise ",
             Option("min_support"),
             ", or give ",
@@ -79,7 +79,7 @@ def why_incomplete(found: Found, query: Query, remedy: Text) -> tuple[Text, ...]
             ".",
         )
     else:
-        too_many = Message(
+        too_many = Caution(
             f"Incomplete: stopped at the limit of {found.batch.size:,} itemsets, "
             "which need not be the best. ",
             remedy,

@@ -39,6 +39,13 @@ def distinct(values: NDArray[Element]) -> NDArray[Element]:
     return ascending[is_new]
 
 
+def starts_of_repeats(values: Array) -> Counts:
+    """Where each stretch of equal values starts, and where the last ends: 7, 7, 9 give 0, 2, 3."""
+    is_start = np.ones(len(values) + 1, bool)
+    is_start[1:-1] = values[1:] != values[:-1]
+    return is_start.nonzero()[0]
+
+
 def stable_order(numbers: Positions) -> NDArray[np.int64]:
     """As a stable `argsort`, for numbers that fit in 32 bits, and several times as quick."""
     keys = numbers.astype(np.int64) << _PLACE_BITS

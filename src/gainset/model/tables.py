@@ -103,7 +103,7 @@ class Table:
     def warnings(self) -> tuple[str, ...]:
         """Those of the notes that limit how far the answer can be trusted."""
         remarks = (*self.remarks, *self.overall.remarks)
-        return tuple(self.readers.word(note) for note in remarks if _is_warning(note))
+        return tuple(self.readers.word(note) for note in remarks if isinstance(note, Caution))
 
     @cached_property
     def _hints(self) -> list[Text]:
@@ -262,10 +262,6 @@ def _title_of_some(title: str, rows: Positions, row_count: int) -> str:
     is_top = are_first and title.startswith("Top")
     new_count = f"Top {len(rows):,}" if is_top else f"{len(rows):,} selected"
     return new_count + title[count.end() :]
-
-
-def _is_warning(note: Text) -> bool:
-    return isinstance(note, Caution) or str(note).startswith("Incomplete:")
 
 
 def _guarding(table: Table, origin: Origin) -> Table:

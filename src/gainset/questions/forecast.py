@@ -25,7 +25,7 @@ from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
 from gainset.model.errors import check_choice, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
-from gainset.model.messages import Option
+from gainset.model.messages import Caution, Option
 from gainset.model.query import Query
 from gainset.model.tables import Cells, Overall
 from gainset.reading.reader import Source, as_transactions
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 _STEADY_WITHIN = 0.2
 _DECIMALS_OF_CENTS = 2
-_OUT_OF_TIME = "Incomplete: the time limit stopped the backtest or the search."
+_OUT_OF_TIME = Caution("Incomplete: the time limit stopped the backtest or the search.")
 
 _PREDICTED = replace(
     UTILITY, meaning="What it is predicted to make in the window.", plainly="Predicted value"

@@ -202,7 +202,7 @@ def _remarks(found: Found, limit: int) -> tuple[Text, ...]:
     """Return a remark on why the result is incomplete or empty, or none if it is neither."""
     if found.full:
         return (
-            Message(
+            Caution(
                 f"Incomplete: stopped at the limit of {limit:,} itemsets. Raise ",
                 Option("min_support"),
                 ", use ",

@@ -21,7 +21,7 @@ from gainset.model.columns import SUPPORT, UTILITY, Column, Format
 from gainset.model.errors import check_choice, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
-from gainset.model.messages import Option, counted
+from gainset.model.messages import Caution, Option, counted
 from gainset.model.progress import Budget
 from gainset.model.query import Query
 from gainset.model.tables import Cells, Overall, Table
@@ -106,7 +106,7 @@ def partners(
         pairs = _best_pairs(dataset, items, test, kinds, k=k, by_value=by == "value", budget=budget)
 
     if not pairs.complete:
-        remarks += ("Incomplete: the time limit left some items out.",)
+        remarks += (Caution("Incomplete: the time limit left some items out."),)
     title = f"Up to {counted(k, 'partner')} for each item, by {by} beyond chance"
     if across is not None:
         title += f", each of another {across} than it"

@@ -23,7 +23,7 @@ from gainset.model.arrays import Positions, objects
 from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError, whole_number
 from gainset.model.keywords import Items, Label, Number, PathLike, documented
-from gainset.model.messages import Message, Option, Question, counted
+from gainset.model.messages import Caution, Message, Option, Question, counted
 from gainset.model.query import Query
 from gainset.model.tables import Overall
 from gainset.model.transactions import Origin, Totals
@@ -194,7 +194,7 @@ class PatternIndex:
         )
 
     def _floor_remark(self) -> Message:
-        return Message(
+        return Caution(
             f"Incomplete: the index knows nothing worth less than {self._floor_text}. "
             "Build it with a lower floor, or use ",
             Question("top", "top_k"),

@@ -10,7 +10,7 @@ from gainset.execution.threads import part_of
 from gainset.mining.given import lists_of, require_itemsets
 from gainset.mining.matching import items_in
 from gainset.mining.ranking import UTILITY_BARS
-from gainset.model.catalog import NO_ITEM
+from gainset.model.catalog import NO_ITEM, ItemLists
 from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
 from gainset.model.keywords import Items
 from gainset.model.messages import Caution, Message, Option, Text
@@ -47,13 +47,7 @@ def score(itemsets: Itemsets | Sequence[Items | Row], data: Source) -> Itemsets:
     data = as_transactions(data)
     data.require_utilities()
     matched = items_in(itemsets.lists, data.catalog)
-    scores = score_itemsets(part_of(data), matched)
-    cells: dict[Column, Cells] = {
-        ITEMS: itemsets.lists,
-        UTILITY: data.amounts(scores.utility),
-        SUPPORT: scores.support,
-        **_original_cells(itemsets),
-    }
+    cells = _scored_cells(itemsets.lists, matched, data) | _original_cells(itemsets)
     earlier_notes = [Message("Where they were found: ", note) for note in itemsets.overall.remarks]
     return Itemsets(
         f"{itemsets.title}, scored on {data.source}",
@@ -72,15 +66,16 @@ def _score_lists(itemsets: Sequence[Items | Row], data: Transactions) -> Itemset
     lists = lists_of(itemsets, data.catalog)
     item_in_data = np.array(list(map(data.catalog.number_of, lists.catalog.texts)), np.int32)
     matched = lists.numbers.holding(item_in_data[lists.numbers.flat])
-    scores = score_itemsets(part_of(data), matched)
-    cells: dict[Column, Cells] = {
-        ITEMS: lists,
-        UTILITY: data.amounts(scores.utility),
-        SUPPORT: scores.support,
-    }
+    cells = _scored_cells(lists, matched, data)
     scored = Itemsets(f"Itemsets scored on {data.source}", cells, origin=data.origin)
     remarks = tuple(_warnings(scored, matched, data))
     return replace(scored, remarks=remarks, figure=UTILITY_BARS, data=data)
+
+
+def _scored_cells(lists: ItemLists, matched: Ragged, data: Transactions) -> dict[Column, Cells]:
+    """`matched` has the same lists, in the item numbers of the data."""
+    scores = score_itemsets(part_of(data), matched)
+    return {ITEMS: lists, UTILITY: data.amounts(scores.utility), SUPPORT: scores.support}
 
 
 def _original_cells(itemsets: Itemsets) -> dict[Column, Cells]:

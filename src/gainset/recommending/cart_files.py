@@ -24,15 +24,16 @@ def read_carts(source: Source, model: Model) -> Transactions:
     if not isinstance(source, str | os.PathLike) or source == "-":  # It can be read only once.
         return read(source)
     readings = []
-    with suppress(InputError):
-        readings.append(read(source))
     for options in _OTHER_READINGS:
         with suppress(InputError):
             carts = read(source, **options)
             if _known_less_unknown_lines(carts, model) > 0:  # Any table can pass for baskets.
                 readings.append(carts)
-    if not readings:
-        return read(source)  # This gives the reader's own error.
+    try:
+        readings.insert(0, read(source))
+    except InputError:
+        if not readings:
+            raise
     return max(readings, key=lambda carts: _known_less_unknown_lines(carts, model))
 
 

@@ -23,6 +23,7 @@ from gainset.mining.measures.recency import recencies_of
 from gainset.mining.unoffered import without_unoffered
 from gainset.model.arrays import Floats, ItemIds, Labels, Mask, runs_of, sums_by
 from gainset.model.errors import InputError
+from gainset.model.indicators import indicator_matrix
 from gainset.model.messages import Question, Text, counted
 from gainset.model.progress import Budget
 from gainset.model.query import Query
@@ -74,7 +75,8 @@ def fit_model(data: Transactions, query: Query) -> Fitted:
     is_offered = (sales.item_supports > 0)[item_of_product]
     is_offered[product_of_item[list(query.left_out)]] = False
 
-    holds = _matrix_of(orders_of_products, len(supports))
+    # A copy, as SciPy may sort each row in place.
+    holds = indicator_matrix(orders_of_products, len(supports), np.float32).copy()
     evidence = Evidence(
         orders=orders_of_products,
         order_weights=order_weights,
@@ -107,12 +109,6 @@ def sales_of(data: Transactions, query: Query) -> Transactions:
     if not query.keep_fees:
         is_sale &= ~np.isin(data.items.flat, Dataset.of(data).fees)
     return data.keep_entries(is_sale)
-
-
-def _matrix_of(orders: Ragged, product_count: int) -> sparse.csr_array:
-    ones = np.ones(len(orders.flat), np.float32)
-    starts = orders.starts.astype(np.int32)
-    return sparse.csr_array((ones, orders.flat, starts), (orders.size, product_count), copy=True)
 
 
 def _regression(holds: sparse.csr_array, order_weights: Floats) -> Floats:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainset.engine.runtime.parallel import in_parallel, slices_of
-from gainset.model.arrays import Counts, Mask, Positions, starts_from
+from gainset.model.arrays import Counts, Mask, Positions, starts_from, starts_of_repeats
 from gainset.model.progress import Budget
 from gainset.model.ragged import Ragged
 from gainset.recommending.model import Model, Scores
@@ -68,7 +68,7 @@ def suggest(model: Model, shelf: Shelf, carts: Ragged, k: int) -> Suggestions:
     keys = _keys_of(finalists, candidates, merits, model.product_count)
     order = keys.argsort()
     finalists = finalists.take(order)
-    by_cell = Ragged(_starts_of_runs(keys.take(order)), finalists)
+    by_cell = Ragged(starts_of_repeats(keys.take(order)), finalists)
 
     firsts = finalists.take(by_cell.starts[:-1])
     cart_of_cell = candidates.carts.take(firsts)
@@ -143,19 +143,11 @@ def _keys_of(
     So one sort orders all the carts, settles ties for the better seller, and brings the candidates
     of a cell together.
     """
-    merit_bits = np.maximum(merits.take(rows), 0).view(
-        np.int32
-    )  # Such floats sort as their bits do.
+    # Floats that are not negative sort as their bits do.
+    merit_bits = np.maximum(merits.take(rows), 0).view(np.int32)
     keys = (candidates.carts.take(rows) << _MERIT_BITS) + (_HIGHEST_MERIT - merit_bits)
     packed: Counts = keys * product_count + candidates.products.take(rows)
     return packed
-
-
-def _starts_of_runs(keys: Counts) -> Counts:
-    """Return where each run of equal keys starts, and where the last ends."""
-    is_start = np.ones(len(keys) + 1, bool)
-    is_start[1:-1] = keys[1:] != keys[:-1]
-    return is_start.nonzero()[0]
 
 
 def _reasons_of(by_cell: Ragged, candidates: _Candidates, bases: Scores) -> Positions:

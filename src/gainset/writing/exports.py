@@ -24,10 +24,10 @@ def _pieces(table: Table) -> Iterator[Table]:
     return table.pieces(_ROWS_AT_A_TIME, task="Writing")
 
 
-def with_lists_as_json(table: Table, *, decimals: bool) -> pl.DataFrame:
+def _with_lists_as_json(table: Table) -> pl.DataFrame:
     """The table with each list as a JSON array, which can be read back whatever the names hold."""
     columns = {}
-    for name, cells in columns_of(table, decimals=decimals).items():
+    for name, cells in columns_of(table, decimals=True).items():
         if isinstance(cells, Spelt):
             columns[name] = json_arrays(cells.lists, cells.spelling)
         else:
@@ -39,7 +39,7 @@ def write_csv(table: Table, stream: BinaryIO, separator: str = ",") -> None:
     """Write the rows. Text that a spreadsheet would run as a formula gets an apostrophe first."""
     harmless_texts = pl.col(pl.String).str.replace(_FORMULA_START, "'$1")
     for piece_number, piece in enumerate(_pieces(table)):
-        frame = with_lists_as_json(piece, decimals=True).with_columns(harmless_texts)
+        frame = _with_lists_as_json(piece).with_columns(harmless_texts)
         text = io.BytesIO()  # Polars would turn a full disk into an error of its own.
         frame.write_csv(
             text,

@@ -49,7 +49,7 @@ _HALF_WORD = 32
 def _sources_checksum() -> int:
     """Numba checks only a kernel's own file for changes, but ours call across files."""
     engine = Path(__file__).parents[1]
-    paths = sorted(engine.glob("*/*.py"))
+    paths = sorted(engine.glob("*/*.py"))  # Looking deeper would list the whole cache.
     # Kernels also take types and constants from these.
     paths += [
         engine.parent / "model" / f"{name}.py" for name in ("ragged", "amounts", "transactions")

@@ -30,7 +30,6 @@ from gainset.learn.dictionary.learning import (
     telling_atoms_by_class,
 )
 from gainset.learn.dictionary.matrices import (
-    indicator_matrix,
     is_matrix,
     looks_like_measurements,
     transactions_of,
@@ -40,6 +39,7 @@ from gainset.learn.feature_names import input_names
 from gainset.model.arrays import ItemIds, Labels, Objects, objects
 from gainset.model.catalog import Catalog, ItemLists
 from gainset.model.errors import InputError, whole_number
+from gainset.model.indicators import indicator_matrix
 from gainset.model.keywords import Label
 from gainset.model.messages import Option
 from gainset.model.ragged import Ragged

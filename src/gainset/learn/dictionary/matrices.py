@@ -56,10 +56,3 @@ def transactions_of(matrix: sparse.csr_array, column_names: Sequence[str]) -> Tr
     catalog, item_of_column = Catalog.of(column_names)
     items = Ragged(present.indptr.astype(np.int64), item_of_column[present.indices])
     return Transactions(items, present.data.astype(np.int64), catalog)
-
-
-def indicator_matrix(lists: Ragged, width: int) -> sparse.csr_array:
-    """Return a matrix with a row for each list, and 1 in the columns that the list names."""
-    ones = np.ones(len(lists.flat), np.uint8)
-    starts = lists.starts.astype(np.int32)
-    return sparse.csr_array((ones, lists.flat, starts), shape=(lists.size, width))

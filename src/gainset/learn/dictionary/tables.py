@@ -10,11 +10,11 @@ from scipy import sparse
 from gainset.engine.dictionary.coding import encode, held_atoms
 from gainset.engine.dictionary.finder import Finder
 from gainset.learn.dictionary.layers import Atom
-from gainset.learn.dictionary.matrices import indicator_matrix
 from gainset.model.arrays import Counts, objects
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, SUPPORT, TRANSACTION, Column, Format
 from gainset.model.figures import Hierarchy
+from gainset.model.indicators import indicator_matrix
 from gainset.model.keywords import Label
 from gainset.model.messages import counted
 from gainset.model.ragged import Ragged

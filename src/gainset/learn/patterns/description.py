@@ -9,6 +9,7 @@ from gainset.learn.patterns.fitted import FittedClassifier
 from gainset.model.arrays import TINY, Floats, Positions
 from gainset.model.columns import ITEMS, Column, Format
 from gainset.model.figures import Weights
+from gainset.model.messages import Caution, Text
 from gainset.model.tables import Cells
 from gainset.results import Itemsets
 
@@ -88,9 +89,9 @@ def patterns_table(model: FittedClassifier) -> Itemsets:
     cells.update(zip(weight_columns, model.coef_, strict=True))
     cells[ROWS] = model.supports_
 
-    remarks = [_how_to_read(model)]
+    remarks: list[Text] = [_how_to_read(model)]
     if not model.complete_:
-        remarks.append("Incomplete: the time limit stopped the choice of patterns.")
+        remarks.append(Caution("Incomplete: the time limit stopped the choice of patterns."))
     return Itemsets(
         _title(model),
         cells,

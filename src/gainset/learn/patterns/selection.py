@@ -24,8 +24,7 @@ _STEPS_OF_A_TRIAL = 12
 # The sizes tried, as shares of the most patterns. They lie closer together at the small end.
 _SIZE_SHARES = np.linspace(0.1, 1, 8) ** 1.5
 
-# In validation loss: for each pattern, and for having any. About one table of noise in fifty
-# saves as much as that.
+# In validation loss: for each pattern, and for having any. Few tables of noise save that much.
 _PATTERN_PRICE_WITH_TWO_CLASSES = 0.2
 _PATTERN_PRICE_WITH_MORE_CLASSES = 0.02
 _FIRST_PATTERN_PRICE = 5.0

@@ -57,13 +57,17 @@ class RuleOptions:
     max_results: int
 
     @property
+    def restricts_sides(self) -> bool:
+        """Say whether any item is fixed to a side, or a side is drawn from a pool."""
+        return len(self.antecedent) > 0 or len(self.consequent) > 0 or self.pools.restrict
+
+    @property
     def keeps_every_confident_split(self) -> bool:
         """Say whether no condition is left to test, once a split has been made."""
-        has_fixed_items = (
-            len(self.antecedent) > 0 or len(self.consequent) > 0 or self.pools.restrict
-        )
         limits_antecedent = self.max_antecedent < MAX_ITEMS_PER_TRANSACTION
-        return not (self.min_lift > 0 or has_fixed_items or limits_antecedent or self.non_redundant)
+        return not (
+            self.min_lift > 0 or self.restricts_sides or limits_antecedent or self.non_redundant
+        )
 
 
 class SelectedRules(NamedTuple):
@@ -133,12 +137,10 @@ def _meeting_conditions(
 ) -> Splits:
     """Return the splits whose sides are as asked, and that have enough lift."""
     fits = length - splits.places.lengths <= options.max_antecedent
-    if len(options.antecedent) or len(options.consequent):
+    if options.restricts_sides:
         sides = itemsets.sides(splits)
         fits &= _hold_all(sides.antecedents, options.antecedent)
         fits &= _hold_all(sides.consequents, options.consequent)
-    if options.pools.restrict:
-        sides = itemsets.sides(splits)
         fits &= options.pools.allow(sides.antecedents, sides.consequents)
     splits = splits.where(fits)
     if options.min_lift > 0:

@@ -14,12 +14,13 @@ from gainset.model.arrays import Array, Units
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import ITEMS, SUPPORT, UTILITY, Column, Format
 from gainset.model.figures import Bars
+from gainset.model.messages import Caution
 from gainset.model.progress import Budget
 from gainset.model.tables import Overall
 from gainset.results import Itemsets
 
 _RULES_A_THREAD = 50_000
-_OUT_OF_TIME = "Incomplete: the time limit stopped the splitting, so rules are missing."
+_OUT_OF_TIME = Caution("Incomplete: the time limit stopped the splitting, so rules are missing.")
 _NO_RULE = "No rule: it takes an itemset of two items or more, and enough confidence."
 
 _ITEMS = replace(ITEMS, shown=False)

@@ -7,7 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gainset.model.amounts import Amounts, at_one_scale
-from gainset.model.arrays import Array, ItemIds, Labels, Positions, Times, Units, stable_order
+from gainset.model.arrays import (
+    Array,
+    ItemIds,
+    Labels,
+    Positions,
+    Times,
+    Units,
+    stable_order,
+    starts_of_repeats,
+)
 from gainset.model.catalog import Catalog
 from gainset.model.ragged import Ragged
 from gainset.model.transactions import Customers, Transactions
@@ -87,11 +96,9 @@ def group(
     if (codes[1:] < codes[:-1]).any():
         entries = entries.take(stable_order(codes))
         codes = entries.orders.codes
-    begins_order = np.ones(len(codes), bool)
-    begins_order[1:] = codes[1:] != codes[:-1]
-    first_lines = np.flatnonzero(begins_order)
+    starts = starts_of_repeats(codes)
+    first_lines = starts[:-1]
     orders = codes[first_lines]
-    starts = np.append(first_lines, len(codes))
 
     def highest(by_line: Array) -> Array:
         """For each order. A blank time or customer is below all others."""

@@ -150,9 +150,9 @@ def kinds_of(of_kinds: Level, levels: Sequence[Level], products: Catalog) -> Kin
     lowest = np.full(len(categories.catalog), np.iinfo(np.int32).max, np.int32)
     highest = np.full(len(categories.catalog), NO_ITEM, np.int32)
     for item_of_product in categories.of_products:
-        counts = (item_of_product != NO_ITEM) & (kind_of_product != NO_ITEM)
-        np.minimum.at(lowest, item_of_product[counts], kind_of_product[counts])
-        np.maximum.at(highest, item_of_product[counts], kind_of_product[counts])
+        has_both = (item_of_product != NO_ITEM) & (kind_of_product != NO_ITEM)
+        np.minimum.at(lowest, item_of_product[has_both], kind_of_product[has_both])
+        np.maximum.at(highest, item_of_product[has_both], kind_of_product[has_both])
     highest[lowest != highest] = NO_ITEM
     return Kinds(of_kinds.header, highest)
 

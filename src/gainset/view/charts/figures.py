@@ -16,7 +16,7 @@ from gainset.view.charts.weights import draw_weights
 from gainset.view.names import in_reading_order
 
 
-def chart_of(table: Table, rows: int | None = None, with_title: bool = True) -> ChartType:
+def chart_of(table: Table, rows: int | None = None) -> ChartType:
     """The finished chart of the table's first `rows`, over those of its details."""
     if table.figure is None:
         raise InputError("This kind of result has no chart. Write a table instead.")
@@ -30,10 +30,7 @@ def chart_of(table: Table, rows: int | None = None, with_title: bool = True) -> 
     if not table.complete:
         notes.append("Incomplete: a limit stopped the search.")
 
-    if with_title:
-        chart = titled(chart, table.title, subtitles=[table.basis, *notes])
-    else:
-        chart = titled(chart, "", subtitles=notes)
+    chart = titled(chart, table.title, subtitles=[table.basis, *notes])
     if not isinstance(table.figure, Parts):  # That figure is made of its details already.
         chart = _over_details(chart, table)
     return styled(chart)

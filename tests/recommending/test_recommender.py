@@ -290,6 +290,12 @@ def test_a_short_file_of_carts_is_read_by_its_products(fitted, file, text):
     assert items_of(fitted.recommend_many(file(text))) == expected
 
 
+def test_a_table_of_carts_may_have_mostly_unknown_products(fitted, file):
+    result = fitted.recommend_many(file("cart,item\n1,teapot\n1,kite\n2,yoyo\n"), 1)
+    assert result["reason"].tolist() == ["with your teapot", "best-seller"]
+    assert "'kite', 'yoyo'" in result.warnings[0]
+
+
 def test_a_header_alone_is_no_cart(fitted, file):
     with pytest.raises(gainset.InputError, match="nothing under its header"):
         fitted.recommend_many(file("cart,item\n"))

@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 import os
 import shlex
@@ -13,6 +14,7 @@ import pytest
 from gainset.cli.main import main
 from gainset.engine.runtime import scheduler
 from gainset.engine.search import root
+from gainset.model.progress import WORK_CLOCK
 
 ROOT = Path(__file__).parent.parent
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -94,6 +96,13 @@ def short_turns(request, monkeypatch):
     monkeypatch.setattr(scheduler, "SECONDS_ALONE", 0)
     monkeypatch.setattr(root, "ENTRIES_A_SLICE", 2)
     monkeypatch.setattr(root, "ENTRIES_AN_ITEM", 1)
+
+
+@pytest.fixture
+def steady_clock(monkeypatch):
+    """Time passes by 2 ms at each look, so a limit does not depend on how busy the machine is."""
+    looks = itertools.count()
+    monkeypatch.setattr(WORK_CLOCK, "seconds", lambda: 0.002 * next(looks))
 
 
 @pytest.fixture(scope="session")

@@ -3,8 +3,8 @@
 import os
 import subprocess
 import sys
-import time
 import tomllib
+from types import SimpleNamespace
 
 import numba
 import pytest
@@ -13,6 +13,7 @@ from numba.core import event
 from packaging.requirements import Requirement
 
 import gainset.engine.runtime.jit  # noqa: F401 (It listens for compilations.)
+from gainset.model import progress
 from gainset.model.progress import Budget
 
 FEW_KERNELS = "import gainset; print(gainset.read([['a', 'a']]).baskets())"
@@ -58,12 +59,14 @@ def test_no_untested_numba_can_be_installed():
     assert "0.99" not in allowed
 
 
-def test_compiling_counts_toward_no_time_limit():
-    budget = Budget(time_limit=0.2)
-    assert not budget.spent
+def test_compiling_counts_toward_no_time_limit(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(progress.WORK_CLOCK, "_seconds_stopped", 0)
+    budget = Budget(time_limit=2)
     with event.trigger_event("numba:compile", data={"dispatcher": numba.njit(lambda: None)}):
-        time.sleep(0.3)
+        now[0] += 3
         assert not budget.spent
     assert not budget.spent
-    time.sleep(0.25)
+    now[0] += 3
     assert budget.spent

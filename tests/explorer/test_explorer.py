@@ -346,7 +346,7 @@ def dense_baskets():
     return [random.permutation(200)[:150].tolist() for _ in range(3000)]
 
 
-def test_an_incomplete_list_is_marked(dense_baskets):
+def test_an_incomplete_list_is_marked(dense_baskets, steady_clock):
     explorer = explorer_of(dense_baskets, time_limit=0.3)
     markup = explorer.view(ENDLESS)["markup"]
     assert "top-incomplete.csv" in markup

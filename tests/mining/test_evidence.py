@@ -56,7 +56,7 @@ def test_the_command_measures_only_the_rows_that_time_allows(cli, monkeypatch):
     assert not outcome.json["complete"]
 
 
-def test_no_search_begins_once_the_grace_is_over(monkeypatch):
+def test_no_search_begins_once_the_grace_is_over(monkeypatch, steady_clock):
     assert len(gainset.top_k(DATA, time_limit=1e-9)) > 0
     monkeypatch.setattr(progress, "_LEAST_GRACE", 0)
     result = gainset.top_k(DATA, time_limit=1e-9)

@@ -204,7 +204,7 @@ def test_endless_splits_are_refused_though_none_would_be_kept(monkeypatch, min_c
     assert len(no_rules) == 0
 
 
-def test_splitting_into_rules_obeys_the_time_limit():
+def test_splitting_into_rules_obeys_the_time_limit(steady_clock):
     result = gainset.rules(
         ONE_LONG_BASKET,
         k=1,
@@ -218,7 +218,7 @@ def test_splitting_into_rules_obeys_the_time_limit():
     assert any("rules are missing" in note for note in result.notes)
 
 
-def test_options_about_resources_apply_to_given_itemsets():
+def test_options_about_resources_apply_to_given_itemsets(steady_clock):
     best = gainset.top_k(brute.B)
     with_resources = gainset.rules(brute.B, best, time_limit=60, threads=1)
     assert list(with_resources) == list(gainset.rules(brute.B, best))

@@ -1,5 +1,6 @@
 """`top_k` and `high_utility`, beside brute force and on small cases that are known."""
 
+import itertools
 import random
 from collections import defaultdict
 
@@ -14,6 +15,7 @@ from gainset.engine.rows.postings import Part
 from gainset.engine.search.walk import Goal, walk
 from gainset.execution.threads import Local
 from gainset.mining.datasets import Dataset
+from gainset.model.progress import WORK_CLOCK
 from gainset.model.ragged import Rows
 
 PAPER = gainset.read(
@@ -89,9 +91,29 @@ def test_a_threshold_from_a_sample_changes_nothing(monkeypatch, too_high):
         return too_high * guesses[-1]
 
     monkeypatch.setattr(Local, "likely_threshold", inflated_guess)
-    best = top_k(data, 50)
+    best = top_k(data, 50, threads=1)
     assert rows(best) == rows(high_utility(data, 1))[:50]
     assert 0.7 < guesses[0] / best[-1].utility < 1
+
+
+def test_a_guess_depends_on_the_work_allowed_and_not_on_the_clock(monkeypatch):
+    data = gainset.read(np.random.default_rng(0).integers(-1, 5, (25_000, 12)))
+    true_guess = Local.likely_threshold
+    guesses = []
+
+    def noted_guess(*arguments):
+        guesses.append(true_guess(*arguments))
+        return guesses[-1]
+
+    monkeypatch.setattr(Local, "likely_threshold", noted_guess)
+    top_k(data, 50, threads=1)
+    hours = itertools.count(step=3600)
+    monkeypatch.setattr(WORK_CLOCK, "seconds", lambda: next(hours))
+    top_k(data, 50, threads=1)
+    monkeypatch.setattr("gainset.execution.threads._SAMPLE_WORK_FOR_AN_ENTRY", 0)
+    top_k(data, 50, threads=1)
+    usual, on_a_slow_machine, with_little_work = guesses
+    assert usual == on_a_slow_machine > with_little_work
 
 
 def sparse_baskets(rng, item_count):
@@ -200,7 +222,7 @@ def test_row_order_and_threads_change_nothing():
     assert rows(top_k(baskets, 3000, threads=4)) == first
 
 
-def test_a_guess_leaves_a_closed_search_its_time():
+def test_a_guess_leaves_a_closed_search_its_time(steady_clock):
     rng = np.random.default_rng(0)
     shape = (8000, 54)
     is_bought = rng.random(shape) < 0.55
@@ -284,7 +306,7 @@ def test_many_items():
     assert rows(top_k(baskets, 1)) == [(("bag",), 200_000, 200_000)]
 
 
-def test_a_time_limit_gives_right_values_marked_incomplete():
+def test_a_time_limit_gives_right_values_marked_incomplete(steady_clock):
     rng = np.random.default_rng(0)
     baskets = [
         {int(item): int(rng.integers(1, 10)) for item in rng.permutation(100)[:60]}

@@ -27,12 +27,12 @@ _DENSE_SHARE = 0.02  # Data is dense if the mean row has this share of all the i
 # For a guess from a sample.
 _FEWEST_ROWS_TO_SAMPLE = 20_000
 _SAMPLE_ONE_IN = 32
-_SECONDS_FOR_AN_ENTRY = 1e-8  # Of all rows. The sample may take as long as building their root.
+_SAMPLE_WORK_FOR_AN_ENTRY = 8  # Of all rows. So the sample costs no more than their root.
 _STANDARD_ERRORS = 2
 
 # For a guess at closed itemsets from plain ones.
 _CLOSED_OVER_PLAIN = 0.5  # The k-th closed itemset is seldom worth less, beside the k-th of all.
-_SECONDS_FOR_A_GUESS = 0.5  # Its own, so that it cannot use up the time of the search itself.
+_WORK_FOR_A_GUESS = 100_000_000  # In entries visited: under half a second.
 
 
 def part_of(data: Transactions) -> Part:
@@ -113,7 +113,7 @@ def _guess_from_sample(root: Root, constraints: Constraints, k: int, threads: in
     best = Best(k, Utility())
     root_entries = int(root.part.rows.items.lengths[root.holders].sum())
     with unwatched():
-        budget = Budget(threads, time_limit=_SECONDS_FOR_AN_ENTRY * root_entries)
+        budget = Budget(threads, work_limit=_SAMPLE_WORK_FOR_AN_ENTRY * root_entries)
     sample_root = root._replace(holders=np.sort(sample))
     sample_constraints = constraints.for_sample(_SAMPLE_ONE_IN)
     search = open_root(sample_root, sample_constraints, Utility(), best, budget)
@@ -129,7 +129,7 @@ def _guess_from_sample(root: Root, constraints: Constraints, k: int, threads: in
 def _guess_from_plain_search(plan: Plan, k: int, threads: int) -> int:
     """Guess the k-th utility of closed itemsets from that of all, which is quicker to find."""
     plain_plan = replace(plan, constraints=plan.constraints._replace(closed=False))
-    plain = run(plain_plan, Budget(threads, time_limit=_SECONDS_FOR_A_GUESS)).batch
+    plain = run(plain_plan, Budget(threads, work_limit=_WORK_FOR_A_GUESS)).batch
     if plain.size < k:
         return NO_GUESS
     return int(plain.scores[-1, UTILITY] * _CLOSED_OVER_PLAIN)

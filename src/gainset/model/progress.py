@@ -103,6 +103,9 @@ class Budget:
 
     By default it has a thread for each core, and no limit in time. The time counts from now, or
     from the `start` of the question that the job is a step of.
+
+    A search that only guesses has a `work_limit` instead, in entries visited. A limit in time would
+    spoil its guess whenever the machine is busy, or a kernel has to be loaded.
     """
 
     def __init__(
@@ -111,6 +114,7 @@ class Budget:
         time_limit: float | None = None,
         task: str = "Searching",
         start: Start | None = None,
+        work_limit: float = math.inf,
     ) -> None:
         is_positive = isinstance(time_limit, numbers.Real) and time_limit > 0
         if time_limit is not None and not is_positive:
@@ -121,6 +125,7 @@ class Budget:
         self.task = task
         self._deadline = math.inf
         self._grace = 0.0
+        self._work_left = work_limit
         if time_limit is not None:
             self._deadline = (start or Start()).seconds + time_limit
             self._grace = max(_LEAST_GRACE, _SHARE_OF_GRACE * time_limit)
@@ -168,6 +173,12 @@ class Budget:
         shared._threads = self.threads // jobs
         shared._watcher = _watcher.get()
         return shared
+
+    def count_work(self, work: int) -> None:
+        """Take this from the work that is left. Without any, the budget is spent."""
+        self._work_left -= work
+        if self._work_left <= 0:
+            self.end()
 
     def end(self) -> None:
         """Use up the time, so that the job stops when it next looks."""

@@ -137,10 +137,13 @@ class _SharedSearch:
     def _search_part(self, search: Search) -> None:
         work = TURN // _FIRST_TURN_DIVISOR + 1
         while not (search.done or self._is_stopped):
-            batch = search.advance(self._collector.threshold, self._collector.batch_size, work)
-            work = min(2 * work, TURN)
+            batch_size = self._collector.batch_size
+            batch = search.advance(self._collector.threshold, batch_size, work)
             with self._changed:
+                if batch.size < batch_size:  # A full batch ends a turn long before its work does.
+                    self._budget.count_work(work)
                 self._end_turn(search, batch)
+            work = min(2 * work, TURN)
         with self._changed:
             self._idle_threads += 1
             if search.done:

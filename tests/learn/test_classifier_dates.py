@@ -16,6 +16,7 @@ from gainset import InputError, PatternClassifier
 _rng = np.random.default_rng(0)
 DAYS = [datetime(1998, 1, 1) + timedelta(days=int(day)) for day in _rng.integers(0, 9000, 300)]
 HOURS = [datetime(2024, 2, 28) + timedelta(minutes=int(n)) for n in _rng.integers(0, 4000, 300)]
+MONTHS = [day.replace(day=1) for day in DAYS]
 ZONES = [timezone(timedelta(minutes=minutes)) for minutes in (0, 120, -210, 600)]
 
 
@@ -38,6 +39,11 @@ SPELLINGS = {
     "half days": (HOURS, "{:%m/%d/%Y %I:%M %p}".format),
     "offsets": (HOURS, lambda time: zoned(time).isoformat()),
     "short offsets": (HOURS, lambda time: f"{zoned(time):%Y-%m-%d %H:%M:%S.%f %z}"),
+    "named months": (DAYS, "{0.day} {0:%B %Y}".format),
+    "short months": (DAYS, "{:%d-%b-%y}".format),
+    "named months first": (HOURS, "{:%a, %b. %dth, %Y %I:%M %p}".format),
+    "mail headers": (HOURS, lambda time: f"{zoned(time):%a, %d %b %Y %H:%M:%S %z}"),
+    "months alone": (MONTHS, "{:%Y-%m}".format),
     "zulu": (HOURS, "{:%Y-%m-%dT%H:%M:%SZ}".format),
 }
 
@@ -63,7 +69,7 @@ def models():
     """Fitted to typed dates, by the number of the first day."""
     return {
         times[0]: PatternClassifier().fit(pl.DataFrame({"date": times}), labels_of(times))
-        for times in (DAYS, HOURS)
+        for times in (DAYS, HOURS, MONTHS)
     }
 
 
@@ -145,8 +151,8 @@ def test_an_unclear_order_is_asked_once_and_the_model_keeps_it(cli, file):
         PatternClassifier().fit(table[["joined"]], table["y"])
 
 
-def test_names_of_months_are_learnt_but_give_no_query():
-    table = pl.DataFrame({"date": [f"{day:%d %B %Y}" for day in DAYS]})
+def test_dates_that_a_query_cannot_read_are_learnt_but_give_none():
+    table = pl.DataFrame({"date": [f"{day:%Y年%m月%d日}" for day in DAYS]})
     model = PatternClassifier().fit(table, labels_of(DAYS))
     assert model.score(table, labels_of(DAYS)) > 0.9
     with pytest.raises(InputError, match="cannot read dates as they are written in 'date'"):

@@ -68,11 +68,13 @@ def test_an_empty_result_has_a_report_but_no_chart(cli, shop):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "extra"), [(["top", "-o", "r.svg"], "plot"), (["explore"], "explore")]
+    ("arguments", "library"), [(["top", "-o", "r.svg"], "altair"), (["explore"], "uvicorn")]
 )
-def test_a_missing_extra_is_named(cli, shop, monkeypatch, arguments, extra):
+def test_a_missing_extra_is_named(cli, shop, monkeypatch, arguments, library):
     monkeypatch.setattr("gainset.model.extras.find_spec", lambda _: None)
-    assert f'pip install ".[{extra}]"' in cli(*arguments, shop).err
+    _, to_install = cli(*arguments, shop).err.split("pip install")
+    assert f'"{library}>=' in to_install
+    assert "dask" not in to_install
 
 
 def test_a_forecast_draws_only_its_own_figures(lines):

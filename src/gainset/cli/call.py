@@ -15,6 +15,7 @@ from gainset.model.errors import InputError
 from gainset.model.extras import require
 from gainset.model.keywords import PathLike, arguments_for
 from gainset.model.messages import COMMAND, counted
+from gainset.model.progress import using_threads
 from gainset.model.query import Query, as_labels
 from gainset.reading.options import ReadOptions
 
@@ -161,7 +162,7 @@ def action(
         call = Call(arguments)
         call.check_outputs()
         progress = call.progress("Reading", writes=True) if shows_progress else nullcontext()
-        with progress:
+        with using_threads(call.get("threads")), progress:
             act(call)
 
     return Command(name, callback=run, params=list(parameters), help=act.__doc__)
@@ -176,8 +177,9 @@ def question(
         call = Call(arguments)
         call.check_formats()
         call.check_outputs()
-        with call.progress("Reading"):
-            result = ask(call)
-        call.show(result)
+        with using_threads(call.get("threads")):
+            with call.progress("Reading"):
+                result = ask(call)
+            call.show(result)
 
     return Command(name, callback=run, params=[*parameters, *output_options()], help=ask.__doc__)

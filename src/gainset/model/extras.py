@@ -28,6 +28,13 @@ def require(extra: str) -> None:
     """Raise an error that says how to install this extra, unless all its modules are there."""
     purpose, modules = _EXTRAS[extra]
     if not all(find_spec(module) for module in modules):
-        raise InputError(
-            f'{purpose} need more libraries. In gainset\'s folder, run: pip install ".[{extra}]"'
-        )
+        libraries = " ".join(f'"{library}"' for library in _libraries_of(extra))
+        raise InputError(f"{purpose} need the `{extra}` extra. Run: pip install {libraries}")
+
+
+def _libraries_of(extra: str) -> list[str]:
+    """Named one by one, they install alike whether gainset came from a folder, a wheel or git."""
+    from importlib.metadata import requires
+
+    requirements = [line.partition(";") for line in requires("gainset") or []]
+    return [library.strip() for library, _, marker in requirements if f"'{extra}'" in marker]

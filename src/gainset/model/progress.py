@@ -19,6 +19,7 @@ _LEAST_GRACE = 0.5  # In seconds.
 _SHARE_OF_GRACE = 0.05
 Watcher = Callable[[str, float, int], None]  # As `watching` describes it.
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_usual_threads: ContextVar[int | None] = ContextVar("usual_threads", default=None)
 
 
 @contextmanager
@@ -50,6 +51,22 @@ def unwatched() -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+@contextmanager
+def using_threads(threads: int | None) -> Iterator[None]:
+    """Give so many threads to the steps inside that take no such option, as reading and writing."""
+    token = _usual_threads.set(_checked_threads(threads))
+    try:
+        yield
+    finally:
+        _usual_threads.reset(token)
+
+
+def _checked_threads(threads: int | None) -> int | None:
+    if threads is None:
+        return _usual_threads.get()
+    return whole_number(threads, Option("threads"), most=MOST_THREADS)
 
 
 class _WorkClock:
@@ -119,9 +136,7 @@ class Budget:
         is_positive = isinstance(time_limit, numbers.Real) and time_limit > 0
         if time_limit is not None and not is_positive:
             raise InputError(Option("time_limit"), f" must be above 0 seconds, not {time_limit!r}.")
-        if threads is not None:
-            threads = whole_number(threads, Option("threads"), most=MOST_THREADS)
-        self._threads = threads
+        self._threads = _checked_threads(threads)
         self.task = task
         self._deadline = math.inf
         self._grace = 0.0

@@ -24,6 +24,7 @@ from gainset.model.errors import InputError, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, PathLike, documented
 from gainset.model.messages import PYTHON, Audience, Message, Option, Text, counted
+from gainset.model.progress import using_threads
 from gainset.model.query import Query
 from gainset.model.timeline import Timeline, Unit
 from gainset.model.transactions import Transactions
@@ -230,7 +231,8 @@ def _losses(data: Transactions, k: int, query: Query) -> Section:
 
 def _kinds(data: Transactions, query: Query) -> Section:
     try:
-        found = clusters(data, exclude=query.exclude, keep_fees=query.keep_fees)
+        with using_threads(query.threads):
+            found = clusters(data, exclude=query.exclude, keep_fees=query.keep_fees)
     except InputError as error:
         return Section(error.message)
     if not found.facts.get("has_kinds", True):

@@ -25,10 +25,15 @@ LATEST_DATE = 2100_12_31
 
 _OFFSET = r"(?:UTC|GMT)?(?<sign>[-+])(?<hours>\d\d):?(?<minutes>\d\d)?"
 _CLOCK_WITH_OFFSET = rf":\d\d(?:\.\d+)? ?{_OFFSET}$"
-_IN_FIGURES = (
-    r"(?i)^\d{1,4}[-./]\d\d?[-./]\d{1,4}"
-    r"([T ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M|Z|UTC|[-+]\d\d(:?\d\d)?)?)?$"
-)
+
+# The spellings that a query can read.
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"({'|'.join(MONTHS)})(r?uary|ch|il|e|y|ust|t|t?ember|ober)?\.?"
+_WEEKDAY = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_DAY = r"\d\d?(st|nd|rd|th)?"
+_CLOCK = r"([T ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M|Z|UTC|[-+]\d\d(:?\d\d)?)?)?"
+_IN_FIGURES = rf"(?i)^(\d{{1,4}}[-./]\d\d?[-./]\d{{1,4}}{_CLOCK}|\d{{4}}[-/]\d\d)$"
+_WITH_A_MONTH = rf"(?i)^{_WEEKDAY}({_DAY}[- ]{_MONTH}|{_MONTH}[- ]{_DAY}),?[- ]\d{{2,4}}{_CLOCK}$"
 
 
 class DateStyle(StrEnum):
@@ -37,7 +42,8 @@ class DateStyle(StrEnum):
     YEAR_FIRST = "ymd"  # Also typed dates, and a spreadsheet's days.
     DAY_FIRST = "dmy"
     MONTH_FIRST = "mdy"
-    OTHER = "other"  # Such as with the names of months.
+    NAMED_MONTH = "named"  # In English: 13 March 2025, or Mar 13, 2025.
+    OTHER = "other"
 
     @property
     def order(self) -> str | None:
@@ -60,6 +66,8 @@ def date_style_of(column: pl.Series, order: str | None) -> DateStyle | None:
         return DateStyle.YEAR_FIRST
 
     texts = _filled_texts(column)
+    if texts.str.contains(_WITH_A_MONTH).all():
+        return DateStyle.NAMED_MONTH
     if not texts.str.contains(_IN_FIGURES).all():
         return DateStyle.OTHER
     if texts.str.contains(r"^\d{4}").all():

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import cache
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
@@ -41,6 +42,11 @@ if hasattr(os, "register_at_fork"):  # A forked child has none of its parent's t
 def start(job: Callable[[], Answer]) -> Future[Answer]:
     """Begin a job on another thread."""
     return _pool.submit(job)
+
+
+def meanwhile(job: Callable[[], Answer], threads: int) -> Callable[[], Answer]:
+    """Return a function that gives the job's answer. Given a second thread, the job begins now."""
+    return start(job).result if threads > 1 else cache(job)
 
 
 def in_parallel(

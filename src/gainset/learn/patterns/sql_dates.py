@@ -5,13 +5,15 @@ The cell's text is cut into its numbers, and those give the minutes since 1970 i
 
 from bisect import bisect_left
 from datetime import datetime, timedelta
+from string import ascii_lowercase
 
 from gainset.reading.cells.dates import FIRST_SPREADSHEET_DAY, LAST_SPREADSHEET_DAY
-from gainset.reading.labelled_dates import DateStyle
+from gainset.reading.labelled_dates import MONTHS, DateStyle
 
 Step = dict[str, str]  # Formulas, by the names of the columns that they add.
 
 _DIGITS = "0123456789"
+_BETWEEN_NUMBERS = f"{ascii_lowercase} ,.-"
 _EPOCH = datetime(1970, 1, 1)
 _EPOCH_AS_SPREADSHEET_DAY = 25_569
 _EPOCH_AS_DAY_OF_ERA = 719_469  # Counted as in `_days_since_epoch`.
@@ -38,6 +40,11 @@ def date_steps(text: str, style: DateStyle, name: str) -> list[Step]:
             *("year", "month", "day"),
         )
     )
+    spelling = {}
+    if style is DateStyle.NAMED_MONTH:
+        spelling[f"{name}_figures"] = _in_figures(f"LOWER({text})")
+        (text,) = spelling
+
     rest = text
     cutting = {}
     for part in (first, second, third, hour):
@@ -62,10 +69,11 @@ def date_steps(text: str, style: DateStyle, name: str) -> list[Step]:
         f"CASE WHEN {third} > 99 THEN 0 "
         f"WHEN {third} >= {_FIRST_SHORT_YEAR_OF_1900S} THEN 1900 ELSE 2000 END"
     )
+    third_or_one = f"CASE {third} WHEN 0 THEN 1 ELSE {third} END"  # 2024-03 starts on the first.
     naming = {
         year: either(f"FLOOR({first} / 10000)", first, f"{third} + {century}"),
         month: either(f"FLOOR({first} / 100) % 100", second, month_part),
-        day: either(f"{first} % 100", third, day_part),
+        day: either(f"{first} % 100", third_or_one, day_part),
     }
 
     midnight = f"1440 * ({_days_since_epoch(year, month, day)})"
@@ -76,13 +84,28 @@ def date_steps(text: str, style: DateStyle, name: str) -> list[Step]:
         f"WHEN {number} IS NOT NULL THEN {midnight} + {_whole_minutes(f'{number} - {first}')} "
         f"ELSE {midnight} + {_minutes_in_utc(hour, minute, ending)} END"
     )
-    return [cutting, naming, {name: minutes}]
+    return [spelling, cutting, naming, {name: minutes}]
+
+
+def _in_figures(text: str) -> str:
+    """Return "thu, march 13th, 2025 4:15" as "13-3-2025 4:15". Text with no month is unchanged."""
+    cases = [
+        f"WHEN INSTR({text}, '{month}') > 0 THEN '-{number}-'"
+        for number, month in enumerate(MONTHS, start=1)
+    ]
+    month = f"CASE {' '.join(cases)} END"
+    from_day = f"LTRIM({text}, '{_BETWEEN_NUMBERS}')"
+    from_year = f"LTRIM(LTRIM({from_day}, '{_DIGITS}'), '{_BETWEEN_NUMBERS}')"
+    return f"COALESCE({_leading_digits(from_day)} || {month} || {from_year}, {text})"
 
 
 def _leading_number(text: str) -> str:
     """The added zero makes 0 of a text that starts with no digit."""
-    length = f"LENGTH({text}) - LENGTH(LTRIM({text}, '{_DIGITS}'))"
-    return f"CAST('0' || SUBSTR({text}, 1, {length}) AS DOUBLE)"
+    return f"CAST('0' || {_leading_digits(text)} AS DOUBLE)"
+
+
+def _leading_digits(text: str) -> str:
+    return f"SUBSTR({text}, 1, LENGTH({text}) - LENGTH(LTRIM({text}, '{_DIGITS}')))"
 
 
 def _after_leading_number(text: str) -> str:

@@ -23,12 +23,12 @@ def read_lines(grid: Grid, spec: ReadSpec) -> OrderLines:
         stand_ins = label_texts(rows.frame[spec.name[0]])
         rows.frame = rows.frame.with_columns(codes.fill_null(stand_ins).alias(spec.item))
         notes.append(f"Lines with no {spec.item} go by their {spec.name[0]}.")
-    later_numbers = parallel.start(partial(numbers_in, rows))
+    later_numbers = parallel.meanwhile(partial(numbers_in, rows), rows.threads)
     items = rows.ids(spec.item)
     names = None
     if spec.name:
         names = labels_of(joined_names([rows.frame[column] for column in spec.name]), grid)
-    numbers = later_numbers.result()
+    numbers = later_numbers()
 
     has_no_item = items.codes < 0
     has_no_order = rows.orders.codes < 0

@@ -8,6 +8,7 @@ from gainset.model.amounts import Amounts
 from gainset.model.arrays import Mask, Times
 from gainset.model.errors import InputError
 from gainset.model.messages import Text
+from gainset.model.progress import Budget
 from gainset.reading.cells.dates import times_of
 from gainset.reading.cells.grids import Grid
 from gainset.reading.cells.labels import Coded, blank_as_null, combined, continued, labels_of
@@ -22,6 +23,8 @@ from gainset.reading.order_lines import BLANK, FIRST_REASON, SOUND, OrderLines, 
 from gainset.reading.other_columns import OtherColumns
 from gainset.reading.spec import DAY_OF, ReadSpec
 
+_ROWS_A_THREAD = 10_000
+
 
 class TypedRows:
     """A table on its way to `OrderLines`. Each step gives its verdict on the rows that are left."""
@@ -33,11 +36,12 @@ class TypedRows:
         self.verdicts = np.full(len(self.frame), SOUND, np.uint8)
         self.reasons: list[Reason] = []
         self.time_problem: Text = ""
+        self.threads = Budget().threads_for(len(self.frame) // _ROWS_A_THREAD)
         if spec.first_line_only:  # The times may be among them, so the orders come first.
             self.orders = self._orders()
             self._fill_in_orders()
         # Coding a column keeps only one core busy, and dates take the longest.
-        self._later_times = parallel.start(self._times)
+        self._later_times = parallel.meanwhile(self._times, self.threads)
         if not spec.first_line_only:
             self.orders = self._orders()
         self.customers = None
@@ -48,7 +52,7 @@ class TypedRows:
 
     @property
     def times(self) -> Times | None:
-        return self._later_times.result()
+        return self._later_times()
 
     @property
     def sound(self) -> Mask:

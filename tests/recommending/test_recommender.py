@@ -296,6 +296,11 @@ def test_a_table_of_carts_may_have_mostly_unknown_products(fitted, file):
     assert "'kite', 'yoyo'" in result.warnings[0]
 
 
+def test_a_table_of_carts_with_no_known_product_is_refused_for_that(fitted, file):
+    with pytest.raises(gainset.InputError, match="has a product of this shop"):
+        fitted.recommend_many(file("cart,item\n1,kite\n1,yoyo\n2,kite\n"))
+
+
 def test_a_header_alone_is_no_cart(fitted, file):
     with pytest.raises(gainset.InputError, match="nothing under its header"):
         fitted.recommend_many(file("cart,item\n"))

@@ -68,6 +68,18 @@ def test_strict_partners_equal_brute_force(short_periods):
         )
 
 
+@pytest.mark.parametrize("customers", [3, 30])
+def test_repeat_orders_count_alike_from_a_rare_item_and_a_common_one(customers):
+    """One's rows are searched for among the other's, or else marked."""
+    baskets = [["tea", "pot"]] * 30 + [["tea", "bun"]] * 600 + [["jam", "rye"]] * 3000
+    buyers = [f"c{order % customers}" if order < 30 else f"d{order}" for order in range(3630)]
+    lines = brute.as_lines([dict.fromkeys(basket, 1) for basket in baskets], customer=buyers)
+    data = gainset.read(lines, utility="value", customer="customer")
+    pairs = {(row.item, row.partner) for row in gainset.partners(data, min_attraction=1.5)}
+    # Each of the three has bought the pair ten times, which is too little evidence.
+    assert (("pot", "tea") in pairs) == (("tea", "pot") in pairs) == (customers == 30)
+
+
 def is_offered(shop, target, itemset):
     return shop.is_real(itemset, 1.5, target) and brute.is_broad(shop.baskets, shop.buyers, itemset)
 

@@ -125,8 +125,8 @@ def _maximal_implies_closed(query: Query, rows: Store) -> bool:
 
 def _excluding(constraints: Constraints, items: ItemIds) -> Constraints:
     """Return the constraints with these items excluded too, unless they are targets."""
-    non_targets = np.setdiff1d(items, constraints.target)
-    return constraints._replace(excluded=np.union1d(constraints.excluded, non_targets))
+    non_targets = items[~np.isin(items, constraints.target)]
+    return constraints._replace(excluded=distinct(np.append(constraints.excluded, non_targets)))
 
 
 def _compatibility(

@@ -42,8 +42,9 @@ class Ragged(NamedTuple):
         lefts, rights = pairs
         owners = np.concatenate([lefts, rights], dtype=np.int64)
         partners = np.concatenate([rights, lefts], dtype=np.int32)
-        order = np.argsort((owners << _BITS_OF_A_NUMBER) | partners)
-        return cls(starts_from(np.bincount(owners, minlength=count)), partners[order])
+        keys = np.sort((owners << _BITS_OF_A_NUMBER) | partners)
+        partners = keys.astype(np.int32)  # The low half of each.
+        return cls(starts_from(np.bincount(owners, minlength=count)), partners)
 
     @classmethod
     def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":

@@ -1,6 +1,7 @@
 """Tests pairs of items against chance, one leading item at a time.
 
-A leader's transactions are added into one row of counts, so memory does not grow with the pairs.
+A leader's transactions are added into one row of *tallies*, so memory does not grow with the pairs.
+Those are never cleared: each leader counts up from a `zero` that no earlier tally exceeds.
 """
 
 import math
@@ -11,14 +12,17 @@ from numpy.typing import NDArray
 
 from gainset.engine.rows.chance import Chance, expected_by_size, overlap_in_time
 from gainset.engine.rows.postings import Part
-from gainset.engine.rows.scoring import all_hold, begin_holders
-from gainset.engine.runtime.jit import kernel, step, unsigned
-from gainset.model.arrays import Counts, ItemIds, Mask, Records
+from gainset.engine.rows.scoring import first_at_least
+from gainset.engine.runtime.jit import kernel, signed, slicer, step, unsigned
+from gainset.engine.runtime.ordering import prefetch_itemsets
+from gainset.model.arrays import Counts, ItemIds, Mask, Positions, Records
+from gainset.model.catalog import NO_ITEM
 from gainset.model.ragged import Ragged
 
 _SLACK = 1 - 1e-12  # A threshold is inclusive, though an expectation is rounded.
 _NEGLIGIBLE = 1e-12  # As a term of a series that starts from 1.
 _NO_DESIGN_EFFECT = 1.0  # As if each order were another customer's.
+_MARKS_A_SEARCH = 16  # Looking up so many rows' marks costs as much as searching for one row.
 FAILS = math.inf  # In the place of a `log_chance`: the pair does not pass.
 # `log_chance` is the logarithm of the probability that chance gives so high a support.
 PAIR = np.dtype([("leader", "i4"), ("other", "i4"), ("log_chance", "f8")])
@@ -42,18 +46,20 @@ class Repeats(NamedTuple):
     holders: Ragged  # For each item, the rows that hold it.
     buyers: NDArray[np.int32]  # By row; or empty, if the data has no customers.
     orders: Counts  # By customer, and zero between pairs.
-    pair: ItemIds  # Room for the two items,
-    cursors: Counts  # and for a place among the holders of each.
+    shared_rows: NDArray[np.int32]  # Room for the rows that hold a pair.
+    is_marked: Mask  # By row: whether it holds
+    marked_item: ItemIds  # this one item.
 
     @classmethod
     def of(cls, part: Part) -> "Repeats":
         buyers = np.empty(0, np.int32) if part.rows.buyers is None else part.rows.buyers
         return cls(
             holders=part.postings.rows,
-            buyers=buyers.astype(np.int32),
+            buyers=np.asarray(buyers, np.int32),
             orders=np.zeros(buyers.max(initial=-1) + 1, np.int64),
-            pair=np.empty(2, np.int32),
-            cursors=np.empty(2, np.int64),
+            shared_rows=np.empty(len(buyers) + 1, np.int32),
+            is_marked=np.zeros(len(buyers), bool),
+            marked_item=np.array([NO_ITEM], np.int32),
         )
 
 
@@ -109,29 +115,68 @@ def _log_chance(test: PairTest, support: int, expected: float, design_effect: fl
 @step
 def _sum_of_squared_orders(repeats: Repeats, leader: int, other: int) -> int:
     """Return Σx², where x is a customer's orders of the pair. An order with no customer adds 1."""
-    repeats.pair[0] = leader
-    repeats.pair[1] = other
-    start, stop = begin_holders(repeats.pair, repeats.holders, repeats.cursors)
+    shared_rows = repeats.shared_rows[: _list_shared_rows(repeats, leader, other)]
     squares = 0
-    for row in repeats.holders.flat[start:stop]:
-        if not all_hold(repeats.pair, repeats.holders, repeats.cursors, row):
-            continue
+    for row in shared_rows:
         buyer = repeats.buyers[row]
         if buyer < 0:
             squares += 1
         else:
             squares += 2 * repeats.orders[buyer] + 1  # From x² to (x + 1)².
             repeats.orders[buyer] += 1
-    for row in repeats.holders.flat[start:stop]:
+    for row in shared_rows:
         if repeats.buyers[row] >= 0:
             repeats.orders[repeats.buyers[row]] = 0
     return squares
 
 
+@step
+def _list_shared_rows(repeats: Repeats, leader: int, other: int) -> int:
+    """Write the rows that hold both items to `shared_rows`, and return how many they are."""
+    rows_of_leader = _rows_of(repeats.holders, leader)
+    rows_of_other = _rows_of(repeats.holders, other)
+    count = 0
+    # A row is always written, and kept only if it is shared, which spares a jump.
+    if len(rows_of_other) > _MARKS_A_SEARCH * len(rows_of_leader):
+        last_place = len(rows_of_other) - 1
+        place = signed(0)
+        for row in rows_of_leader:
+            place = first_at_least(rows_of_other, place, last_place, row)
+            repeats.shared_rows[unsigned(count)] = row
+            count += rows_of_other[place] == row
+    else:
+        _mark_rows(repeats, leader)
+        for row in rows_of_other:
+            repeats.shared_rows[unsigned(count)] = row
+            count += repeats.is_marked[unsigned(row)]
+    return count
+
+
+@step
+def _mark_rows(repeats: Repeats, item: int) -> None:
+    """Move the marks to this item's rows. They stay there for all of its pairs."""
+    marked_item = repeats.marked_item[0]
+    if marked_item == item:
+        return
+    if marked_item != NO_ITEM:
+        for row in _rows_of(repeats.holders, signed(marked_item)):
+            repeats.is_marked[unsigned(row)] = False
+    for row in _rows_of(repeats.holders, item):
+        repeats.is_marked[unsigned(row)] = True
+    repeats.marked_item[0] = item
+
+
+@slicer
+def _rows_of(holders: Ragged, item: int) -> Positions:
+    return holders.flat[holders.starts[item] : holders.starts[item + 1]]
+
+
 def passing_pairs(part: Part, leaders: ItemIds, test: PairTest, once: bool) -> Records:
-    """Return the pairs that pass, as `PAIR`. With `once`, leaders meet only later items."""
+    """Return the pairs that pass, as `PAIR`.
+
+    With `once`, a leader meets only rarer items, and each pair has its lower item first.
+    """
     repeats = Repeats.of(part)
-    supports = np.zeros(part.item_count, np.int32)
     met = np.empty(part.item_count + 1, np.int32)
     out = np.empty(2 * part.item_count, PAIR)  # Half of it holds all the pairs of any one leader.
     batches = [np.empty(0, PAIR)]
@@ -142,7 +187,7 @@ def passing_pairs(part: Part, leaders: ItemIds, test: PairTest, once: bool) -> R
             test=test,
             once=once,
             repeats=repeats,
-            supports=supports,
+            tallies=np.zeros(part.item_count, np.int32),
             met=met,
             out=out,
         )
@@ -158,38 +203,49 @@ def _find_pairs(
     test: PairTest,
     once: bool,
     repeats: Repeats,
-    supports: NDArray[np.int32],
+    tallies: NDArray[np.int32],
     met: ItemIds,
     out: Records,
 ) -> tuple[int, int]:
     """Write the leaders' pairs that pass to `out`, until it is half full.
 
-    Returns how many leaders were done, and how many pairs were written. `supports` is by item, and
-    is zero between leaders. `met` is room for the items that occur with one leader.
+    Returns how many leaders were done, and how many pairs were written. `tallies` is by item, and
+    `met` is room for the items that occur often enough with one leader.
     """
     holders = repeats.holders
-    item_count = len(supports)
     leaders_done = 0
     pair_count = 0
-    while leaders_done < len(leaders) and pair_count < item_count:
-        leader = leaders[leaders_done]
+    zero = 0
+    while leaders_done < len(leaders) and pair_count < len(tallies):
+        leader = signed(leaders[leaders_done])
         met_count = 0
-        for row in holders.flat[holders.starts[leader] : holders.starts[leader + 1]]:
-            for item in items.flat[items.starts[row] : items.starts[row + 1]]:
-                met[unsigned(met_count)] = item  # Written always, and kept if new: no branch.
-                met_count += supports[unsigned(item)] == 0
-                supports[unsigned(item)] += 1
+        for place in range(holders.starts[leader], holders.starts[leader + 1]):
+            prefetch_itemsets(items, holders.flat, place, len(holders.flat), signed(0))
+            row = unsigned(holders.flat[unsigned(place)])
+            for entry in range(items.starts[row], items.starts[row + 1]):
+                item = items.flat[unsigned(entry)]
+                tally = max(tallies[unsigned(item)], zero) + 1
+                tallies[unsigned(item)] = tally
+                met[unsigned(met_count)] = item  # Written always, and kept once: no branch.
+                met_count += tally == zero + test.min_support
+
         for item in met[:met_count]:
-            support = supports[item]
-            supports[item] = 0
-            is_other = item > leader if once else item != leader
-            if not (is_other and support >= test.min_support and test.is_eligible[item]):
+            is_other = _is_rarer(test.chance.supports, item, leader) if once else item != leader
+            if not (is_other and test.is_eligible[item]):
                 continue
-            log_chance, _ = judge(test, repeats, leader, item, support)
+            log_chance, _ = judge(test, repeats, leader, signed(item), tallies[item] - zero)
             if log_chance != FAILS:
-                out[pair_count].leader = leader
-                out[pair_count].other = item
+                out[pair_count].leader = min(leader, item) if once else leader
+                out[pair_count].other = max(leader, item) if once else item
                 out[pair_count].log_chance = log_chance
                 pair_count += 1
+        zero += holders.starts[leader + 1] - holders.starts[leader]
         leaders_done += 1
     return leaders_done, pair_count
+
+
+@step
+def _is_rarer(supports: Counts, item: int, leader: int) -> bool:
+    if supports[item] == supports[leader]:
+        return item > leader
+    return bool(supports[item] < supports[leader])

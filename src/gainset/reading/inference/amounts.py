@@ -255,13 +255,15 @@ class AmountColumns:
         amount = pl.col("amount")
         lines = pl.DataFrame(columns, nan_to_null=True)
         lines = lines.filter(pl.col("item") >= 0, size > 0, amount > 0)
-        least_size = size.min().over("item")
-        amount_at_least_size = pl.when(size == least_size).then(amount).median().over("item")
-        logs = lines.select(
-            rise=(amount / amount_at_least_size).log(), step=(size / least_size).log()
-        )
-        larger = logs.filter(pl.col("step") > 0)
-        return (larger["rise"] / larger["step"]).to_numpy()
+        least_sizes = lines.group_by("item").agg(least_size=size.min())
+        lines = lines.join(least_sizes, on="item", maintain_order="left")
+        least_size = pl.col("least_size")
+        larger = lines.filter(size > least_size)
+        smallest = lines.filter(size == least_size).join(larger, on="item", how="semi")
+        usual_amounts = smallest.group_by("item").agg(usual=amount.median())
+        larger = larger.join(usual_amounts, on="item", maintain_order="left")
+        slopes = (amount / pl.col("usual")).log() / (size / least_size).log()
+        return larger.select(slopes).to_series().to_numpy()
 
 
 def _speaks_of_a_quantity(header: str) -> bool:

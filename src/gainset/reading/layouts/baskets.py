@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from gainset.model.amounts import Amounts
-from gainset.model.arrays import Counts, Mask, Positions
+from gainset.model.arrays import Counts, Mask, Positions, starts_from
 from gainset.model.errors import InputError
+from gainset.model.ragged import Ragged
 from gainset.reading.cells.grids import Grid
 from gainset.reading.cells.labels import Coded, holds_labels, labels_of, tidy
 from gainset.reading.cells.numbers import numbers_of, rough_numbers
@@ -40,7 +41,7 @@ class Baskets:
     """The items of all rows. Each of them is an entry."""
 
     items: Coded  # By entry.
-    rows: Positions  # By entry, ascending.
+    starts: Counts  # Of each row's entries, and then their end.
     values: Amounts | None  # By entry. None if each is worth 1.
     is_basket: Mask  # By row: whether it is a basket even if it has no item.
     columns: tuple[str, ...]  # That the items came from.
@@ -48,11 +49,15 @@ class Baskets:
     notes: tuple[str, ...] = ()
 
     @cached_property
+    def rows(self) -> Positions:
+        """By entry, ascending."""
+        return np.arange(len(self.is_basket), dtype=np.int32).repeat(np.diff(self.starts))
+
+    @cached_property
     def sizes(self) -> Counts:
-        has_item = self.items.codes >= 0
-        rows = self.rows if has_item.all() else self.rows[has_item]
-        row_numbers = np.arange(len(self.is_basket) + 1, dtype=rows.dtype)
-        return np.diff(rows.searchsorted(row_numbers))
+        entries = Ragged(self.starts, self.items.codes)
+        has_item = entries.flat >= 0
+        return entries.lengths if has_item.all() else entries.sums(has_item)
 
 
 def item_columns_of(grid: Grid, spec: ReadSpec) -> list[str]:
@@ -159,7 +164,7 @@ def _from_lists(grid: Grid, lists: pl.Series, columns: list[str], description: s
     words = lists.filter(lengths > 0).explode(empty_as_null=False).alias(columns[0])
     return Baskets(
         items=labels_of(words, grid),
-        rows=np.repeat(np.arange(len(lists), dtype=np.int32), lengths),
+        starts=starts_from(lengths),
         values=None,
         is_basket=lists.is_not_null().to_numpy(),
         columns=tuple(columns),

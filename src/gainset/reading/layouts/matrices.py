@@ -48,7 +48,7 @@ def baskets_in_matrix(grid: Grid, spec: ReadSpec) -> Baskets:
         values = to_amounts(np.concatenate(list(map(_amounts_of, by_item)))).take(entries)
     return Baskets(
         items=Coded(items.flat, pl.Series(columns)),
-        rows=items.entry_rows(),
+        starts=items.starts,
         values=values,
         is_basket=is_basket,
         columns=tuple(columns),

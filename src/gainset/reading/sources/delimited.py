@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from gainset.engine.runtime.parallel import slices_of
 from gainset.model.errors import InputError
 from gainset.model.messages import Setting
 from gainset.reading.cells.grids import SAMPLE_ROWS, Grid, header_row, name_columns, title_note
@@ -24,6 +25,7 @@ _DECLARATION = re.compile(rb'"?sep=(?P<separator>[\t;|,])?')
 _QUOTED_LINE = re.compile(rb'"(?P<inside>(?:[^"\r\n]|"")*"".*)"(?=\r?\n)')
 _ONLY_DOUBLED_QUOTES = re.compile(rb'(?:[^"]|"")*')
 
+_BYTES_IN_CACHE = 1 << 18
 _OVERFLOW = "\0overflow"  # One more column than the header has, to catch lines that are too long.
 # Polars 1 lacks this keyword, and always ignores extra columns.
 _IS_POLARS_1 = pl.__version__.startswith("1.")
@@ -219,7 +221,10 @@ def _without_stray_quotes(text: bytes, separator: str, name: str) -> bytes:
 def _quotes_enclose_cells(text: bytes, separator: str) -> bool:
     """Whether quotes come in pairs, with the edge of a cell or another quote on either side."""
     buffer = np.frombuffer(text, np.uint8)
-    quotes = np.flatnonzero(buffer == ord('"'))
+    blocks = slices_of(len(buffer), _BYTES_IN_CACHE)
+    quotes = np.concatenate(
+        [block.start + np.flatnonzero(buffer[block] == ord('"')) for block in blocks]
+    )
     if len(quotes) % 2:
         return False
     opening = quotes[::2]

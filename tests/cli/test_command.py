@@ -286,7 +286,7 @@ def test_one_thread_is_all_that_any_step_uses(cli, lines, monkeypatch):
     submit = parallel._pool.submit
     monkeypatch.setattr(parallel._pool, "submit", lambda *job: started.append(job) or submit(*job))
     monkeypatch.setattr("gainset.model.progress._usable_cores", lambda: 4)
-    monkeypatch.setattr("gainset.engine.rows.numbering.ENTRIES_A_THREAD", 100)
+    monkeypatch.setattr("gainset.engine.runtime.parallel.ENTRIES_A_THREAD", 100)
     monkeypatch.setattr("gainset.reading.layouts.rows._ROWS_A_THREAD", 100)
     assert cli("report", lines, "--threads", 1, "-o", "month.html").status == 0
     assert started == []

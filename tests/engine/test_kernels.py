@@ -19,6 +19,7 @@ from gainset.engine.rows.blocks import BLOCK
 from gainset.engine.rows.postings import Postings
 from gainset.engine.supervised.residuals import UNUSED, Coding, propose
 from gainset.execution.threads import part_of
+from gainset.model.progress import using_threads
 from gainset.model.ragged import Ragged
 from gainset.reading.cells.labels import factorize
 
@@ -177,12 +178,25 @@ def test_no_kernel_freezes_the_length_of_a_turn():
 
 
 def test_repeats_are_merged_alike_on_any_number_of_threads(monkeypatch):
-    monkeypatch.setattr("gainset.engine.rows.numbering.ENTRIES_A_THREAD", 1)
+    monkeypatch.setattr("gainset.engine.runtime.parallel.ENTRIES_A_THREAD", 1)
     monkeypatch.setattr("gainset.model.progress._usable_cores", lambda: 4)
     rng = random.Random(0)
     for _ in range(40):
         baskets = [rng.choices(range(5), k=rng.choice([0, 1, 3, 12])) for _ in range(12)] + [[0]]
         assert gainset.read(baskets).baskets() == [Counter(basket) for basket in baskets]
+
+
+def test_postings_and_chance_are_alike_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr("gainset.engine.runtime.parallel.ENTRIES_A_THREAD", 1)
+    rng = random.Random(0)
+    for _ in range(20):
+        baskets = [rng.sample(range(6), rng.choice([0, 1, 3, 6])) for _ in range(12)] + [[0, 1]]
+        with using_threads(4):
+            postings = Postings.of(Ragged.of(baskets), item_count=7)
+        holders = [[row for row in range(13) if item in baskets[row]] for item in range(7)]
+        assert list(map(list, postings.rows.tolist())) == holders
+        alone, shared = (gainset.partners(baskets, threads=threads) for threads in (1, 4))
+        assert list(alone) == list(shared)
 
 
 @pytest.mark.parametrize("width", [70, 150, 5000])

@@ -78,8 +78,8 @@ def test_the_steps_of_a_question_share_its_limit(monkeypatch):
 
 
 @pytest.mark.parametrize("ask", [gainset.bundles, gainset.top_k])
-def test_an_answer_from_some_of_the_pairs_is_incomplete(ask, monkeypatch):
-    monkeypatch.setattr("gainset.mining.planning._SHARE_FOR_PAIRING", 0)
+def test_an_answer_from_some_of_the_pairs_is_incomplete(ask, monkeypatch, steady_clock):
+    monkeypatch.setattr("gainset.mining.planning._SHARE_FOR_PAIRING", 1e-5)  # Three looks.
     monkeypatch.setattr("gainset.execution.threads._ENTRIES_A_TASK", 1)
     rng = random.Random(0)
     baskets = [[pair, pair + 10] for pair in rng.choices(range(8), k=600)]

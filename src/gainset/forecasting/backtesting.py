@@ -66,7 +66,7 @@ def _try_window(history: Past, forecaster: Forecaster, start: int) -> list[Accur
     is_in_window = (start <= ticks) & (ticks < start + history.horizon)
     before = data.take(np.flatnonzero(ticks < start))
     window = data.take(np.flatnonzero(is_in_window))
-    if not before.positive_total or not window.positive_total:
+    if forecaster.budget.spent or not before.positive_total or not window.positive_total:
         return []
     # A product that comes back counts against the forecast that took it for discontinued.
     in_hindsight = replace(forecaster, query=replace(forecaster.query, keep_discontinued=True))

@@ -71,6 +71,9 @@ def cover(plan: Plan, catalog: Catalog, k: int, budget: Budget) -> Found:
             picks.append(pool.candidates.head(1))
             if len(picks) == k:
                 break
+            if budget.seconds_to_finish < 0:  # In large data, a pick takes long itself.
+                finished = False
+                break
             itemset = pool.candidates.itemsets.at(0)
             relatives = _relatives(catalog, itemset)
             rows = rows.changed(_covered, itemset, relatives)

@@ -18,7 +18,7 @@ from gainset.mining.datasets import Dataset, budget_of
 from gainset.mining.defaults import beyond_chance
 from gainset.mining.variety import varied_itemsets
 from gainset.model.amounts import exact
-from gainset.model.arrays import Counts, Floats, ItemIds, ratio
+from gainset.model.arrays import Counts, Floats, ItemIds, Units, ratio
 from gainset.model.catalog import ItemLists
 from gainset.model.columns import ADD_ON, ADD_ON_NAME, ITEMS, SUPPORT, Column, Format
 from gainset.model.errors import InputError, whole_number
@@ -128,8 +128,8 @@ def offers(
     )
 
     # A credit note could not have taken an offer up.
-    orders = data.take(np.flatnonzero(data.positive_row_totals() > 0))
-    splits = _best_splits(orders, bundles.lists.numbers, discount, margin_share)
+    credit_notes = data.take(np.flatnonzero(data.positive_row_totals() == 0))
+    splits = _best_splits(data, credit_notes, bundles.lists.numbers, discount, margin_share)
     break_even = ratio(
         splits.supports * discount, max(margin_share - discount, 0) * splits.withouts
     )
@@ -152,7 +152,7 @@ def offers(
         f"{margin_share * 100:g}%",
         cells,
         complete=bundles.complete,
-        remarks=(*_on_values(data, orders), *bundles.remarks, *dataset.kinds(query).remarks),
+        remarks=(*_on_values(data, credit_notes), *bundles.remarks, *dataset.kinds(query).remarks),
         facts={**bundles.facts, "off": discount, "margin": margin_share},
         overall=overall,
         origin=data.origin,
@@ -163,11 +163,11 @@ def offers(
     )
 
 
-def _on_values(data: Transactions, orders: Transactions) -> list[Text]:
+def _on_values(data: Transactions, credit_notes: Transactions) -> list[Text]:
     remarks: list[Text] = []
     if (data.values == 10**data.scale).all():
         remarks.append(Caution("Every line is worth 1, so what is given away is no money."))
-    if returns := len(data) - len(orders):
+    if returns := len(credit_notes):
         remarks.append(f"Not counted as orders: {counted(returns, 'transaction')} with no sale.")
     return remarks
 
@@ -202,19 +202,27 @@ def _refuse_single_items(query: Query) -> None:
             whole_number(length, Option(name), least=2)
 
 
-def _best_splits(data: Transactions, bundles: Ragged, discount: float, margin: float) -> _Splits:
+def _best_splits(
+    data: Transactions, credit_notes: Transactions, bundles: Ragged, discount: float, margin: float
+) -> _Splits:
     """Take each item of each bundle as its add-on, and keep the one with most to gain."""
-    part = part_of(data)
+
+    def in_orders(itemsets: Ragged) -> tuple[Counts, Units]:
+        """Return the supports, and the value of each entry."""
+        in_all = score_itemsets(part_of(data), itemsets)
+        in_credit_notes = score_itemsets(part_of(credit_notes), itemsets)
+        return in_all.support - in_credit_notes.support, in_all.by_entry - in_credit_notes.by_entry
+
     bundle_of_entry = bundles.entry_rows()
     entries_of_bundle = bundles.entries_of(bundle_of_entry)
     is_rest = entries_of_bundle.flat != entries_of_bundle.entry_rows()
     rests = bundles.take(bundle_of_entry).keep(is_rest)
 
-    scores = score_itemsets(part, bundles)
-    supports = scores.support
+    supports, units = in_orders(bundles)
+    supports_of_rests, _ = in_orders(rests)
     support_by_entry = bundles.spread(supports)
-    withouts = score_itemsets(part, rests).support - support_by_entry
-    values = data.amounts(scores.by_entry).numbers()
+    withouts = supports_of_rests - support_by_entry
+    values = data.amounts(units).numbers()
     to_gain = (margin - discount) * withouts * values / support_by_entry - discount * values
     best = np.lexsort((-to_gain, bundle_of_entry))[bundles.starts[:-1]]
     return _Splits(rests.take(best), bundles.flat[best], supports, withouts[best], values[best])

@@ -10,17 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainset.engine.rows.postings import Part
-from gainset.engine.runtime.jit import kernel, step
-from gainset.model.arrays import Counts, Floats, ItemIds, Mask, Positions
+from gainset.engine.runtime.jit import kernel, step, unsigned
+from gainset.engine.runtime.parallel import in_parallel, slices_by_entries
+from gainset.model.arrays import Counts, Floats, ItemIds, Mask, Positions, Records, sums_by
 from gainset.model.ragged import Ragged
 
 _BANDS = 17  # Of sizes 1, 2-3, 4-7 and so on, to the longest transaction allowed.
+_BASKET = np.dtype([("other_places", "u4"), ("band", "u2"), ("period", "u2")])
 
 
 class Sales(NamedTuple):
     """Counts by item (a row each) and by band of basket size or period. Those of parts add up."""
 
-    baskets_by_band: Counts
+    baskets_by_band: NDArray[np.int32]
     other_places_by_band: Counts  # The sizes of those baskets, less one each.
     baskets_by_period: NDArray[np.int32]
     entries_by_band: Counts  # Of all items together, as is the next.
@@ -39,27 +41,35 @@ def count_sales(
     _, binary_digits = np.frexp(sizes)
     bands = np.maximum(binary_digits - 1, 0).astype(np.int64)
     sales = Sales(
-        baskets_by_band=np.zeros((part.item_count, _BANDS), np.int64),
+        baskets_by_band=np.zeros((part.item_count, _BANDS), np.int32),
         other_places_by_band=np.zeros((part.item_count, _BANDS), np.int64),
         baskets_by_period=np.zeros((part.item_count, period_count), np.int32),
-        entries_by_band=np.zeros(_BANDS, np.int64),
-        entries_by_period=np.zeros(period_count, np.int64),
+        entries_by_band=sums_by(bands, sizes, _BANDS),
+        entries_by_period=sums_by(periods, sizes, period_count),
     )
-    _add_sales(items, sizes, bands, periods.astype(np.int64), sales)
+    baskets = np.empty(len(sizes), _BASKET)
+    baskets["other_places"] = np.maximum(sizes - 1, 0)
+    baskets["band"] = bands
+    baskets["period"] = periods
+    holders = part.postings.rows
+    pieces = slices_by_entries(holders.starts)
+
+    def add(piece: slice) -> None:
+        _add_sales(holders, piece.start, piece.stop, baskets, sales)
+
+    in_parallel(add, pieces, len(pieces))
     return sales
 
 
 @kernel
-def _add_sales(items: Ragged, sizes: Counts, bands: Counts, periods: Counts, out: Sales) -> None:
-    for row in range(len(sizes)):
-        band = bands[row]
-        period = periods[row]
-        out.entries_by_band[band] += sizes[row]
-        out.entries_by_period[period] += sizes[row]
-        for item in items.flat[items.starts[row] : items.starts[row + 1]]:
-            out.baskets_by_band[item, band] += 1
-            out.other_places_by_band[item, band] += max(sizes[row] - 1, 0)
-            out.baskets_by_period[item, period] += 1
+def _add_sales(holders: Ragged, start: int, stop: int, baskets: Records, out: Sales) -> None:
+    """Count the baskets of the items from `start` up to `stop`."""
+    for item in range(start, stop):
+        for row in holders.flat[holders.starts[item] : holders.starts[item + 1]]:
+            basket = baskets[unsigned(row)]
+            out.baskets_by_band[item, basket.band] += 1
+            out.other_places_by_band[item, basket.band] += basket.other_places
+            out.baskets_by_period[item, basket.period] += 1
 
 
 class Chance(NamedTuple):

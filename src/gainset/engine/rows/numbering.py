@@ -1,14 +1,14 @@
 """Kernels that prepare transactions as they are read: numbering items, and merging repeats."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gainset.engine.runtime.jit import kernel, scrambled, signed, unsigned
-from gainset.engine.runtime.parallel import in_parallel
+from gainset.engine.runtime.parallel import ENTRIES_A_THREAD, in_parallel, slices_by_entries
 from gainset.model.arrays import Array, ItemIds, Positions, Units, stable_order
 from gainset.model.progress import Budget
 
@@ -20,7 +20,6 @@ _SMALL_TABLE = 1 << 16
 _FIRST_HASH_SLOTS = 1 << 14
 _HASH_GROWTH = 8
 _EMPTY = -1
-ENTRIES_A_THREAD = 100_000
 
 
 def number_ids(parts: Sequence[Ids]) -> tuple[NDArray[np.int64], ItemIds]:
@@ -145,9 +144,7 @@ def _look_up(ids: Ids, number_of: ItemIds, out: ItemIds) -> None:
 
 def merge_repeats(starts: Positions, items: ItemIds, values: Units, item_count: int) -> int:
     """Add up, in place, the entries of one item in one row. Returns how many entries remain."""
-    threads = Budget().threads_for(len(items) // max(ENTRIES_A_THREAD, item_count))
-    row_cuts = np.searchsorted(starts, np.arange(threads) * len(items) // threads).tolist()
-    pieces = [slice(first, stop + 1) for first, stop in pairwise([*row_cuts, len(starts) - 1])]
+    pieces = [slice(rows.start, rows.stop + 1) for rows in slices_by_entries(starts, item_count)]
 
     def merge(piece: slice) -> Positions:
         own_starts = starts[piece].copy()
@@ -156,7 +153,7 @@ def merge_repeats(starts: Positions, items: ItemIds, values: Units, item_count: 
 
     # Each piece has shrunk where it lies, so the later ones close up.
     kept = 0
-    for piece, own_starts in zip(pieces, in_parallel(merge, pieces, threads), strict=True):
+    for piece, own_starts in zip(pieces, in_parallel(merge, pieces, len(pieces)), strict=True):
         start = int(own_starts[0])
         stop = int(own_starts[-1])
         if kept < start:

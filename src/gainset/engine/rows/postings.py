@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainset.engine.runtime.jit import kernel
+from gainset.engine.runtime.parallel import in_parallel, slices_by_entries
 from gainset.model.arrays import Counts, ItemIds, Positions, Units, starts_from
 from gainset.model.ragged import Ragged, Rows
 
@@ -23,10 +24,24 @@ class Postings(NamedTuple):
 
     @classmethod
     def of(cls, items: Ragged, item_count: int) -> "Postings":
-        starts = starts_from(np.bincount(items.flat, minlength=item_count))
+        pieces = slices_by_entries(items.starts, least_entries=item_count)
+
+        def count(piece: slice) -> Counts:
+            flat = items.flat[items.starts[piece.start] : items.starts[piece.stop]]
+            return np.bincount(flat, minlength=item_count)
+
+        # In each item's list, a piece's places follow those of the pieces before it.
+        counts = np.array(in_parallel(count, pieces, len(pieces)))
+        starts = starts_from(counts.sum(axis=0))
+        first_places = starts[:-1] + counts.cumsum(axis=0) - counts
         rows = np.empty(len(items.flat), np.int32)
         entries = np.empty(len(items.flat), np.int32)
-        _invert(items, next_place_of=starts.copy(), rows=rows, entries=entries)
+
+        def invert(number: int) -> None:
+            piece = pieces[number]
+            _invert(items, piece.start, piece.stop, first_places[number], rows, entries)
+
+        in_parallel(invert, range(len(pieces)), len(pieces))
         return cls(Ragged(starts, rows), entries)
 
     def supports_of(self, items: Positions) -> Counts:
@@ -52,9 +67,16 @@ class Postings(NamedTuple):
 
 
 @kernel
-def _invert(items: Ragged, next_place_of: Positions, rows: Positions, entries: Entries) -> None:
-    """Append each entry, and its row, to its item's list."""
-    for row in range(len(items.starts) - 1):
+def _invert(
+    items: Ragged,
+    start: int,
+    stop: int,
+    next_place_of: Positions,
+    rows: Positions,
+    entries: Entries,
+) -> None:
+    """Append each entry of the rows from `start` up to `stop`, and its row, to its item's list."""
+    for row in range(start, stop):
         for entry in range(items.starts[row], items.starts[row + 1]):
             item = items.flat[entry]
             place = next_place_of[item]
@@ -118,7 +140,13 @@ def _bytes_in(value: object) -> int:
 def entries_beside(part: Part, items: Positions) -> Counts:
     """For each of these items, the total length of the rows that hold it."""
     totals = np.zeros(len(items), np.int64)
-    _add_lengths(part.rows.items.starts, part.postings.rows, items.astype(np.int32), totals)
+    items = items.astype(np.int32)
+    pieces = slices_by_entries(starts_from(part.postings.supports_of(items)))
+
+    def add(piece: slice) -> None:
+        _add_lengths(part.rows.items.starts, part.postings.rows, items[piece], totals[piece])
+
+    in_parallel(add, pieces, len(pieces))
     return totals
 
 

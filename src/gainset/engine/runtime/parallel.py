@@ -15,9 +15,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from gainset.model.arrays import Array
-from gainset.model.progress import MOST_THREADS, watching
+from gainset.model.arrays import Array, Positions
+from gainset.model.progress import MOST_THREADS, Budget, watching
 
+ENTRIES_A_THREAD = 100_000
 _BYTES_TO_COPY_ALONE = 1 << 21
 
 Piece = TypeVar("Piece")
@@ -129,6 +130,17 @@ def slices_of(count: int, size: int) -> list[slice]:
     slice_count = max((count + size - 1) // size, 1)
     cuts = [count * number // slice_count for number in range(slice_count + 1)]
     return [slice(start, stop) for start, stop in pairwise(cuts)]
+
+
+def slices_by_entries(starts: Positions, least_entries: int = 0) -> list[slice]:
+    """Cut the rows with these starts into a slice for each thread, with about as many entries each.
+
+    Few entries give one slice.
+    """
+    entry_count = int(starts[-1])
+    slice_count = Budget().threads_for(entry_count // max(ENTRIES_A_THREAD, least_entries))
+    cuts = np.searchsorted(starts, np.arange(slice_count) * entry_count // slice_count).tolist()
+    return [slice(start, stop) for start, stop in pairwise([*cuts, len(starts) - 1])]
 
 
 def _taken_from(waiting: deque[Piece]) -> Iterator[Piece]:

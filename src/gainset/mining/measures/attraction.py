@@ -21,7 +21,7 @@ from gainset.model.columns import Column, Format
 from gainset.model.errors import InputError
 from gainset.model.keywords import Number
 from gainset.model.messages import Option
-from gainset.model.progress import Budget
+from gainset.model.progress import Budget, using_threads
 from gainset.model.ragged import Ragged
 
 ATTRACTION = Column(
@@ -87,7 +87,11 @@ def real_pairs(
     rows: Store, background: Background, constraints: Constraints, floor: float, budget: Budget
 ) -> ItemIds:
     """Two rows of items: the pairs that may be in an itemset, or some if time runs out."""
-    chance, target = background.chance, constraints.target
+    if budget.spent:  # Counting the sales of large data takes long itself.
+        return np.empty((2, 0), np.int32)
+    with using_threads(budget.threads):
+        chance = background.chance
+    target = constraints.target
     is_eligible = background.is_testable & (chance.supports >= constraints.min_support)
     is_eligible[constraints.excluded] = False
     is_eligible[target] = False

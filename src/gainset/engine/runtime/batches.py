@@ -78,8 +78,9 @@ def join(parts: Sequence[Batch]) -> Batch:
 class Pile:
     """A batch that grows at its end. Its arrays have much spare room, as that is never touched."""
 
-    def __init__(self, first: Batch) -> None:
+    def __init__(self, first: Batch, likely_size: int = 0) -> None:
         """Begin with this batch, which the pile may write over."""
+        self._likely_size = likely_size
         self._room = first
         self.size = first.size
 
@@ -100,7 +101,9 @@ class Pile:
         entry_stop = entry_start + len(batch.itemsets.flat)
         (starts, items), scores = self._room
         starts = _with_room(starts, used=row_start + 1, needed=row_stop + 1)
-        items = _with_room(items, used=entry_start, needed=entry_stop)
+        # Long itemsets take gigabytes, and moving those again and again would outlast the search.
+        likely_entries = self._likely_size * entry_stop // max(row_stop, 1)
+        items = _with_room(items, used=entry_start, needed=entry_stop, likely=likely_entries)
         scores = _with_room(scores, used=row_start, needed=row_stop)
         np.add(batch.itemsets.starts[1:], entry_start, out=starts[row_start + 1 : row_stop + 1])
         items[entry_start:entry_stop] = batch.itemsets.flat
@@ -114,11 +117,11 @@ class Pile:
         self.size = len(rows)
 
 
-def _with_room(array: Array, used: int, needed: int) -> Array:
+def _with_room(array: Array, used: int, needed: int, likely: int = 0) -> Array:
     """The array if it is long enough, and else a longer one with its first `used` rows."""
     if needed <= len(array):
         return array
-    spare = min(_GROWTH * needed, max(needed, _MOST_SPARE))
+    spare = min(_GROWTH * needed, max(needed, _MOST_SPARE, likely))
     longer = np.empty((needed + spare, *array.shape[1:]), array.dtype)
     longer[:used] = array[:used]
     return longer

@@ -18,7 +18,9 @@ TURN = 1_000_000  # Entries visited in one turn: a few milliseconds.
 SECONDS_ALONE = 0.001  # Threads would only slow a shorter search.
 # A search's first turn is so many times shorter, as another thread may be waiting for a share.
 _FIRST_TURN_DIVISOR = 16
-_SECONDS_TO_ORDER_AN_ITEMSET = 1.5e-7  # On the slow side.
+# To order what was found, on the slow side.
+_SECONDS_FOR_AN_ITEMSET = 1.2e-7
+_SECONDS_FOR_AN_ITEM = 5e-9
 
 # What an itemset must reach to count. Each objective has its own type, which only it looks into.
 Threshold: TypeAlias = Any
@@ -99,6 +101,7 @@ class _SharedSearch:
         self._unfinished = {search: 1.0}  # Every part's remaining share of the whole tree.
         self._idle_threads = 1
         self._is_stopped = False
+        self._usual_length = 0.0  # Of the latest itemsets.
         self._changed = threading.Condition()
         self._other_threads: list[Future[None]] = []
         self._alone_until = time.monotonic() + SECONDS_ALONE
@@ -153,6 +156,7 @@ class _SharedSearch:
         """Collect a turn's itemsets, share out what is left, and look at the limits."""
         if batch.size:
             self._collector.add(batch)
+            self._usual_length = len(batch.itemsets.flat) / batch.size
 
         is_alone = not self._other_threads
         if is_alone and not search.done and time.monotonic() > self._alone_until:
@@ -170,6 +174,7 @@ class _SharedSearch:
         if self._budget.watched:
             self._unfinished[search] = search.remaining
             self._budget.report(1 - sum(self._unfinished.values()), self._collector.count)
-        seconds_to_order = _SECONDS_TO_ORDER_AN_ITEMSET * self._collector.count
+        seconds_each = _SECONDS_FOR_AN_ITEMSET + _SECONDS_FOR_AN_ITEM * self._usual_length
+        seconds_to_order = seconds_each * self._collector.count
         if self._collector.full or self._budget.must_stop(seconds_to_order):
             self._is_stopped = True

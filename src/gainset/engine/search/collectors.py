@@ -73,7 +73,8 @@ class Best:
         self.ranking = ranking
         self.threshold = ranking.first_threshold()
         self.batch_size = min(max(k // _BATCHES_FOR_K, _SMALLEST_BATCH), LARGEST_BATCH)
-        self._pile = Pile(ranking.no_itemsets())
+        self._most_before_dropping = 2 * (k + SPARE_ROWS)
+        self._pile = Pile(ranking.no_itemsets(), self._most_before_dropping)
         self._best_keys = ranking.keys(self._pile.batch.scores)  # At most k, in no order.
         self._new_count = 0  # The pile's last itemsets, which came since those were chosen.
 
@@ -86,9 +87,8 @@ class Best:
         self._new_count += batch.size
         if self._new_count > self.k // _RAISES_FOR_K:
             self._choose_best_keys()
-        most_before_dropping = 2 * (self.k + SPARE_ROWS)
         most_before_sorting = self.k + self.k // 2 + SPARE_ROWS
-        if self._pile.size > most_before_dropping:
+        if self._pile.size > self._most_before_dropping:
             self._drop_beaten()
             # Only ties can leave so many, and only sorting settles those.
             if self._pile.size > most_before_sorting:
@@ -113,7 +113,7 @@ class Best:
         best = stored.take(self.ranking.order(stored, self.k, threads), threads)
         if best.size == self.k:
             self.threshold = self.ranking.raised_to_last(self.threshold, best)
-        self._pile = Pile(best)
+        self._pile = Pile(best, self._most_before_dropping)
         return best
 
     def _choose_best_keys(self) -> None:

@@ -24,6 +24,7 @@ _SCORES_AHEAD = 16
 # A pile's array gets so many times what it needs to spare; but past so many rows it only doubles.
 _GROWTH = 15
 _MOST_SPARE = 1 << 25
+_MOST_LIKELY = 1 << 30  # A size may be likely only because k was meant as no limit.
 
 
 class Batch(NamedTuple):
@@ -103,6 +104,7 @@ class Pile:
         starts = _with_room(starts, used=row_start + 1, needed=row_stop + 1)
         # Long itemsets take gigabytes, and moving those again and again would outlast the search.
         likely_entries = self._likely_size * entry_stop // max(row_stop, 1)
+        likely_entries = min(likely_entries, _MOST_LIKELY)
         items = _with_room(items, used=entry_start, needed=entry_stop, likely=likely_entries)
         scores = _with_room(scores, used=row_start, needed=row_stop)
         np.add(batch.itemsets.starts[1:], entry_start, out=starts[row_start + 1 : row_stop + 1])

@@ -69,7 +69,7 @@ def hit_rates(folder: Path) -> None:
         row([name, best_sellers, ease, *cells] + [""] * (4 - len(cells)))
 
 
-def speed(parquet: Path) -> None:
+def fitting_speed(parquet: Path) -> None:
     path = SCRATCH / "grocery.csv"
     pl.read_parquet(parquet).write_csv(path)
     data = gainset.read(path)
@@ -88,7 +88,9 @@ def speed(parquet: Path) -> None:
         ]
     )
 
-    ours = fitting.result
+
+def answering(name: str, data: gainset.Transactions) -> None:
+    ours = gainset.Recommender().fit(data)
     orders = sparse.csr_matrix(indicator_matrix(data.items, len(data.catalog)), dtype=float)
     theirs = CosineRecommender(K=NEIGHBOURS)
     theirs.fit(orders, show_progress=False)
@@ -97,7 +99,7 @@ def speed(parquet: Path) -> None:
     matrix = orders[chosen]
     singles = [matrix[number] for number in range(len(carts) // 20)]
 
-    table("Answering", "Ours, ms", "implicit, ms", "Times its speed")
+    table(f"Answering: {name}", "Ours, ms", "implicit, ms", "Times its speed")
     our_one, their_one = in_turn(
         lambda: [ours.recommend(cart, K) for cart in carts[: len(singles)]],
         lambda: [theirs.recommend(0, single, N=K) for single in singles],
@@ -115,7 +117,10 @@ def speed(parquet: Path) -> None:
 def main() -> None:
     folder = arguments(__doc__).shared / "data"
     hit_rates(folder)
-    speed(folder / "sales" / "grocery_lines.parquet")
+    grocery = folder / "sales" / "grocery_lines.parquet"
+    fitting_speed(grocery)
+    answering("grocery", gainset.read(grocery))
+    answering("Online Retail", gainset.read(folder / "sales" / "online_retail.csv.gz"))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from gainset.recommending.model import Model, Scores
 NO_SIGNAL = -1
 _CELLS_AT_A_TIME = 7_500_000  # Past 32 MB of scores, each run would get fresh pages of memory.
 _MOST_CARTS_AT_A_TIME = 128
+_COPIES_A_LOOKUP = 12  # So many scores in a row are copied in the time that one is looked up.
 _HEATS_A_SUGGESTION = 3
 _MERIT_BITS = 31
 _HIGHEST_MERIT = 2**_MERIT_BITS - 1
@@ -51,50 +52,59 @@ class Suggestions(NamedTuple):
 
 
 class _Candidates(NamedTuple):
-    """A row for each weight that a cart's signals have, and then for each of its best-sellers."""
+    """A *list* for each signal of each cart, with its weights; then each cart's best-sellers."""
+
+    products: Ragged
+    weights: Scores  # By entry. 0 for a best-seller.
+    carts: Positions  # By list, as is the next.
+    signals: Positions  # NO_SIGNAL for best-sellers.
+
+
+class _Finalists(NamedTuple):
+    """A row for each candidate that may be among its cart's best."""
 
     carts: Positions
+    signals: Positions
     products: Positions
-    weights: Scores  # 0 for a best-seller.
-    signals: Positions  # NO_SIGNAL for a best-seller.
+    weights: Scores
+    scores: Scores
+    merits: Scores
 
 
 def suggest(model: Model, shelf: Shelf, carts: Ragged, k: int) -> Suggestions:
     """Return the best k for each cart. A cart has ascending signals, each once."""
     candidates = _candidates_of(model, shelf, carts, k)
-    scores = _scores_of(candidates, shelf, carts)
-    merits = scores if shelf.values is None else scores * shelf.values.take(candidates.products)
-    finalists = _finalists(candidates, merits, carts.size, k)
-    keys = _keys_of(finalists, candidates, merits, model.product_count)
+    finalists = _finalists_of(candidates, shelf, carts, k)
+    keys = _keys_of(finalists, model.product_count)
     order = keys.argsort()
-    finalists = finalists.take(order)
-    by_cell = Ragged(starts_of_repeats(keys.take(order)), finalists)
+    by_cell = Ragged(starts_of_repeats(keys.take(order)), order)
 
-    firsts = finalists.take(by_cell.starts[:-1])
-    cart_of_cell = candidates.carts.take(firsts)
+    firsts = order.take(by_cell.starts[:-1])
+    cart_of_cell = finalists.carts.take(firsts)
     ranks = np.arange(1, by_cell.size + 1) - cart_of_cell.searchsorted(cart_of_cell)
     is_best = ranks <= k
     best = firsts[is_best]
     return Suggestions(
         carts=cart_of_cell[is_best],
         ranks=ranks[is_best],
-        products=candidates.products.take(best),
-        scores=np.maximum(scores.take(best), 0),
-        reasons=_reasons_of(by_cell, candidates, model.bases)[is_best],
+        products=finalists.products.take(best),
+        scores=np.maximum(finalists.scores.take(best), 0),
+        reasons=_reasons_of(by_cell, finalists, model.bases)[is_best],
     )
 
 
 def _candidates_of(model: Model, shelf: Shelf, carts: Ragged, k: int) -> _Candidates:
     entries = model.signals.entries_of(carts.flat)
     fillers = _enough_best_sellers(model, shelf, carts, k)
-    lengths = np.concatenate([entries.lengths, fillers.lengths])
+    starts = np.concatenate([entries.starts[:-1], fillers.starts + entries.starts[-1]])
+    products = np.concatenate([model.signals.flat.take(entries.flat), fillers.flat])
+    weights = np.zeros(len(products), np.float32)
+    model.weights.take(entries.flat, out=weights[: len(entries.flat)], mode="clip")
     return _Candidates(
-        carts=np.concatenate([carts.entry_rows(), np.arange(carts.size)]).repeat(lengths),
-        products=np.concatenate([model.signals.flat.take(entries.flat), fillers.flat]),
-        weights=np.concatenate(
-            [model.weights.take(entries.flat), np.zeros(len(fillers.flat), np.float32)]
-        ),
-        signals=np.concatenate([carts.flat, np.full(carts.size, NO_SIGNAL)]).repeat(lengths),
+        products=Ragged(starts, products),
+        weights=weights,
+        carts=np.concatenate([carts.entry_rows(), np.arange(carts.size)]),
+        signals=np.concatenate([carts.flat, np.full(carts.size, NO_SIGNAL)]),
     )
 
 
@@ -107,57 +117,78 @@ def _enough_best_sellers(model: Model, shelf: Shelf, carts: Ragged, k: int) -> R
     return Ragged(starts, shelf.best_sellers.take(places))
 
 
+def _finalists_of(candidates: _Candidates, shelf: Shelf, carts: Ragged, k: int) -> _Finalists:
+    products = candidates.products
+    scores = _scores_of(candidates, shelf, carts)
+    merits = scores if shelf.values is None else scores * shelf.values.take(products.flat)
+    floors = _floors_of(candidates, merits, carts.size, k)
+    (entries,) = (merits >= products.spread(floors.take(candidates.carts))).nonzero()
+    lists = products.starts.searchsorted(entries, side="right") - 1
+    return _Finalists(
+        carts=candidates.carts.take(lists),
+        signals=candidates.signals.take(lists),
+        products=products.flat.take(entries),
+        weights=candidates.weights.take(entries),
+        scores=scores.take(entries),
+        merits=merits.take(entries),
+    )
+
+
 def _scores_of(candidates: _Candidates, shelf: Shelf, carts: Ragged) -> Scores:
     """Return the score of each candidate's cell: minus infinity if it may not be suggested."""
+    products = candidates.products
     product_count = len(shelf.bases)
-    cells = candidates.carts * product_count + candidates.products
-    score_of_cell = np.empty(carts.size * product_count, np.float32)  # Only `cells` are filled.
-    score_of_cell[cells] = shelf.bases.take(candidates.products)
+    cells = products.spread(candidates.carts * product_count)
+    cells += products.flat
+    score_of_cell = np.empty(carts.size * product_count, np.float32)
+    if len(score_of_cell) < _COPIES_A_LOOKUP * len(cells):
+        score_of_cell.reshape(-1, product_count)[:] = shelf.bases
+    else:  # No other cell is read.
+        score_of_cell[cells] = shelf.bases.take(products.flat)
     np.add.at(score_of_cell, cells, candidates.weights)
     cells_in_carts = carts.entry_rows() * product_count + carts.flat
     score_of_cell[cells_in_carts[carts.flat < product_count]] = -np.inf
     return score_of_cell.take(cells)
 
 
-def _finalists(candidates: _Candidates, merits: Scores, cart_count: int, k: int) -> Positions:
-    """Return the few candidates that may be among their cart's best k, so that few are sorted.
+def _floors_of(candidates: _Candidates, merits: Scores, cart_count: int, k: int) -> Scores:
+    """Return for each cart a merit that its best k reach, so that few candidates are sorted.
 
     The products are dealt into heats. The winners of k heats are k different products, so nothing
     below the k-th best winner is needed.
     """
     heat_count = 2 ** (_HEATS_A_SUGGESTION * k).bit_length()
-    heats = candidates.carts * heat_count + (candidates.products & (heat_count - 1))
+    heats = candidates.products.spread(candidates.carts * heat_count)
+    heats += candidates.products.flat & (heat_count - 1)
     winners = np.zeros((cart_count, heat_count), np.float32)
     np.maximum.at(winners.ravel(), heats, merits)
     winners.sort()
     floors = winners[:, -k]
     floors[floors == 0] = _LOWEST_SCORE  # All that are not above zero count as equal.
-    return (merits >= floors.take(candidates.carts)).nonzero()[0]
+    return floors
 
 
-def _keys_of(
-    rows: Positions, candidates: _Candidates, merits: Scores, product_count: int
-) -> Counts:
+def _keys_of(finalists: _Finalists, product_count: int) -> Counts:
     """Pack the cart, the falling merit and the product into one number.
 
-    So one sort orders all the carts, settles ties for the better seller, and brings the candidates
+    So one sort orders all the carts, settles ties for the better seller, and brings the finalists
     of a cell together.
     """
     # Floats that are not negative sort as their bits do.
-    merit_bits = np.maximum(merits.take(rows), 0).view(np.int32)
-    keys = (candidates.carts.take(rows) << _MERIT_BITS) + (_HIGHEST_MERIT - merit_bits)
-    packed: Counts = keys * product_count + candidates.products.take(rows)
+    merit_bits = np.maximum(finalists.merits, 0).view(np.int32)
+    keys = (finalists.carts << _MERIT_BITS) + (_HIGHEST_MERIT - merit_bits)
+    packed: Counts = keys * product_count + finalists.products
     return packed
 
 
-def _reasons_of(by_cell: Ragged, candidates: _Candidates, bases: Scores) -> Positions:
+def _reasons_of(by_cell: Ragged, finalists: _Finalists, bases: Scores) -> Positions:
     """Return the signal that gave each cell the most; or NO_SIGNAL, if its base is more."""
     rows = by_cell.flat
-    weights = candidates.weights.take(rows)
-    at_least_the_base = np.maximum(weights, bases.take(candidates.products.take(rows)))
+    weights = finalists.weights.take(rows)
+    at_least_the_base = np.maximum(weights, bases.take(finalists.products.take(rows)))
     strongest = np.maximum.reduceat(at_least_the_base, by_cell.starts[:-1])
     decides = weights == by_cell.spread(strongest)
-    signals = np.where(decides, candidates.signals.take(rows), NO_SIGNAL)
+    signals = np.where(decides, finalists.signals.take(rows), NO_SIGNAL)
     return np.maximum.reduceat(signals, by_cell.starts[:-1])
 
 

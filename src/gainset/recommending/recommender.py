@@ -104,8 +104,8 @@ class Recommender:
         wishes = Wishes(k, only, exclude, by, self._query.threads)
         if isinstance(carts, Iterator) or _holds_codes(carts):
             carts = list(carts)
-        if isinstance(carts, list | tuple) and not any(isinstance(c, os.PathLike) for c in carts):
-            products = [cart if isinstance(cart, list) else as_labels(cart) for cart in carts]
+        if isinstance(carts, list | tuple) and not _holds_paths(carts):
+            products = [cart if type(cart) in (list, tuple) else as_labels(cart) for cart in carts]
             ids = np.arange(1, len(products) + 1)
             return self._fitted().table(Carts(products, _one_each(customers, ids), ids), wishes)
 
@@ -170,6 +170,10 @@ def _read(source: "Source") -> Transactions:
     from gainset.reading.reader import as_transactions
 
     return as_transactions(source)
+
+
+def _holds_paths(carts: Iterable[object]) -> bool:
+    return any(issubclass(kind, os.PathLike) for kind in set(map(type, carts)))
 
 
 def _holds_codes(carts: object) -> TypeGuard[Array]:

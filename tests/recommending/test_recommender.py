@@ -121,7 +121,9 @@ def test_many_carts_and_many_threads_give_what_one_does(model, monkeypatch):
     with ThreadPoolExecutor(4) as pool:
         singles = pool.map(lambda cart, who: model.recommend(cart, customer=who), carts, customers)
         expected = [{"cart": n} | dict(row) for n, rows in enumerate(singles, 1) for row in rows]
-    assert list(map(dict, model.recommend_many(carts, customers=customers))) == expected
+    for copies_a_lookup in (0, 1000):  # As for a shop of many products, and of few.
+        monkeypatch.setattr(ranking, "_COPIES_A_LOOKUP", copies_a_lookup)
+        assert list(map(dict, model.recommend_many(carts, customers=customers))) == expected
     assert len(model.recommend_many([])) == 0
 
 

@@ -11,6 +11,8 @@ import gainset
 from gainset import InputError
 from gainset.model.messages import PYTHON
 
+COLUMNS = {"transaction": "order", "item": "item"}
+
 
 def leads(page):
     return {heading: PYTHON.word(section.lead) for heading, section in page.sections.items()}
@@ -86,3 +88,41 @@ def test_a_month_ends_with_until_though_the_shop_was_closed(lines):
     closed = gainset.read(lines, where="Date!=2024-06-30", until="2024-06")
     title = gainset.report(closed).figures.title
     assert title == "2024-06-01 to 2024-06-30 (30 days), against 2024-05-01 to 2024-05-31 (31 days)"
+
+
+def steady_shop(first_day, last_day):
+    """Tea for 10 in the east on each day, and in the west until the end of June."""
+    days = pl.date_range(first_day, last_day, eager=True)
+    rows = [(day, "east") for day in days] + [(day, "west") for day in days if day.month <= 6]
+    lines = pl.DataFrame(rows, ["date", "region"], orient="row").with_row_index("order")
+    return lines.with_columns(item=pl.lit("tea"), value=10)
+
+
+def test_a_month_ends_with_until_though_the_chosen_lines_end_sooner(tmp_path):
+    shop = steady_shop(date(2024, 1, 1), date(2024, 12, 31))
+    page = gainset.report(gainset.read(shop, where="region=west", until="2024-07", **COLUMNS))
+    assert page.headline == "The last month made 0, 100% less than the one before."
+    assert leads(page)["What rose and fell"] == "The last month has no orders."
+    page.write(tmp_path / "month.html")
+    assert ">nan<" not in (tmp_path / "month.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("first_day", "last_day", "ending"),
+    [
+        (1, 31, "made 310, as did the one before."),
+        (4, 31, "The data lacks the first 3 days of the one before."),
+        (1, 29, "The data lacks its last 2 days."),
+    ],
+)
+def test_the_headline_tells_of_days_that_the_data_lacks(first_day, last_day, ending):
+    shop = steady_shop(date(2024, 7, first_day), date(2024, 8, last_day))
+    assert gainset.report(gainset.read(shop, until="2024-08", **COLUMNS)).headline.endswith(ending)
+
+
+def test_profits_give_no_offers(lines):
+    profits = gainset.read(pl.read_csv(lines).rename({"Earnings": "Profit"}), utility="Profit")
+    page = gainset.report(profits, off="10%", margin="40%")
+    assert "these values are profits" in leads(page)["Offers"]
+    with pytest.raises(InputError, match="these values are profits"):
+        gainset.offers(profits, off="10%", margin="40%")

@@ -313,3 +313,21 @@ def test_an_array_holds_codes_and_a_table_is_no_cart():
     assert items_of(model.recommend_many(np.array([[1, 2], [3, 4]]), 1)) == [7, 8]
     with pytest.raises(InputError, match="not a table"):
         model.recommend(pl.DataFrame({"item": [1]}))
+
+
+def test_what_loses_money_is_likely_but_of_no_value():
+    """Every desk is bought with a chair. Most make a loss, though a few make much."""
+    orders = [{"chair": 10, "desk": 90 if order % 10 == 0 else -20} for order in range(60)]
+    orders = [basket | {"mat": 2} if order % 2 else basket for order, basket in enumerate(orders)]
+    lines = [(order, *line) for order, basket in enumerate(orders) for line in basket.items()]
+    model = Recommender().fit(pl.DataFrame(lines, ["order", "item", "profit"], orient="row"))
+    assert items_of(model.recommend("chair")) == ["desk", "mat"]
+    by_value = model.recommend("chair", by="value")
+    assert items_of(by_value) == ["mat", "desk"]
+    assert by_value[1].expected_value == 0
+
+
+def test_a_listed_product_that_is_never_suggested_is_named(fitted):
+    result = fitted.recommend("teapot", only=["cosy", "Postage", "tea"])
+    assert items_of(result) == ["tea"]
+    assert "cosy, Postage" in result.warnings[0]

@@ -1,11 +1,11 @@
 """The command for the month's page."""
 
 import gainset
-from gainset.cli.call import Call, action
+from gainset.cli.call import STANDARD_OUTPUT, Call, action
 from gainset.cli.offers import offer_options
 from gainset.cli.options import OUTPUT, Command, option, rows_option, source_parameters
 from gainset.cli.terminal import say
-from gainset.files.output import format_of
+from gainset.model.errors import InputError
 from gainset.model.keywords import Keyword, keywords_of
 from gainset.model.messages import COMMAND
 from gainset.model.query import Query
@@ -16,7 +16,9 @@ _QUERY_OPTIONS = ("exclude", "across", "keep_fees", "keep_discontinued", "thread
 def report() -> Command:
     def act(call: Call) -> None:
         """Write one page for the month: figures, bundles, changes, losses, kinds and offers."""
-        format_of(call["output"], None, {".html": "html"}, default="html")
+        output = call["output"]
+        if output != STANDARD_OUTPUT and not output.lower().endswith(".html"):
+            raise InputError(f"The month is a web page. End the name {output!r} in .html.")
         page = gainset.report(
             call.read(),
             k=call["k"],
@@ -25,8 +27,8 @@ def report() -> Command:
             margin=call["margin"],
             **call.query,
         )
-        page.worded_for(COMMAND).write(call["output"])
-        say("", page.headline, f"Wrote {call['output']}.")
+        page.worded_for(COMMAND).write(output)
+        say("", page.headline, f"Wrote {output}.")
 
     output = Keyword("The page to write, as month.html.", "FILE", group=OUTPUT)
     period = Keyword(

@@ -35,11 +35,12 @@ class Periods(NamedTuple):
     before: Transactions
     latest_dates: str
     dates_before: str
+    caveats: tuple[str, ...]  # On days at either end that the data does not reach.
 
 
 def last_two_periods(data: Transactions, length: str | int | None) -> Periods:
     """Return the period that ends with the data, and the one before. Both must be in the data."""
-    timeline = _to_the_end_asked_for(Timeline.of(data, "periods to compare"), data)
+    timeline, on_the_end = _to_the_end_asked_for(Timeline.of(data, "periods to compare"), data)
     if length is None:
         length = _PERIODS_IN_NUMBERED_TIME if timeline.unit is Unit.NUMBER else "1m"
     start = timeline.start_of_last(length, "period")
@@ -58,6 +59,13 @@ def last_two_periods(data: Transactions, length: str | int | None) -> Periods:
             "is nothing to compare that with."
         )
 
+    caveats = [on_the_end] if on_the_end else []
+    days_lacking = (timeline.start - earlier_start) // SECONDS_A_DAY
+    if timeline.unit is Unit.SECOND and days_lacking > 0:
+        caveats.append(
+            f"The data lacks the first {counted(days_lacking, 'day')} of the one before."
+        )
+
     def spelt(first: int, end: int) -> str:
         """With the days, as one month may be longer than the other."""
         dates = timeline.spell(first, end)
@@ -71,18 +79,25 @@ def last_two_periods(data: Transactions, length: str | int | None) -> Periods:
         before=before,
         latest_dates=spelt(start, timeline.end),
         dates_before=spelt(earlier_start, start),
+        caveats=tuple(caveats),
     )
 
 
-def _to_the_end_asked_for(timeline: Timeline, data: Transactions) -> Timeline:
-    """Return the timeline up to `until`, if the shop was only closed on the last days before it."""
-    until = Reading.of(data).until
-    if until is None or timeline.unit is not Unit.SECOND:
-        return timeline
-    _, end = span_of(until, Option("until"), data.require_times("a period"))
+def _to_the_end_asked_for(timeline: Timeline, data: Transactions) -> tuple[Timeline, str]:
+    """Return the timeline up to `until`, if the source gets there or is only closed just before.
+
+    In the latter case there is a caveat too.
+    """
+    reading = Reading.of(data)
+    if reading.until is None or reading.last_time is None or timeline.unit is not Unit.SECOND:
+        return timeline, ""
+    _, end = span_of(reading.until, Option("until"), data.require_times("a period"))
     (end_tick,) = timeline.ticks(np.array([end])).tolist()
-    is_near = 0 < end_tick - timeline.end <= _MOST_DAYS_CLOSED * SECONDS_A_DAY
-    return timeline.until(end_tick) if is_near else timeline
+    days_lacking = (end_tick - 1) // SECONDS_A_DAY - reading.last_time // SECONDS_A_DAY
+    if end_tick <= timeline.end or days_lacking > _MOST_DAYS_CLOSED:
+        return timeline, ""
+    caveat = f"The data lacks its last {counted(days_lacking, 'day')}." if days_lacking > 0 else ""
+    return timeline.until(end_tick), caveat
 
 
 def key_figures(data: Transactions, periods: Periods | None) -> Result:
@@ -101,7 +116,8 @@ def key_figures(data: Transactions, periods: Periods | None) -> Result:
 def _figures_of(data: Transactions) -> dict[str, float]:
     """Returns count as orders, since in a column of profit they look like orders that lose."""
     value = float(data.total_utility)
-    figures = {"Value": value, "Orders": len(data), "Value an order": value / len(data)}
+    mean = value / len(data) if len(data) else math.nan
+    figures = {"Value": value, "Orders": len(data), "Value an order": mean}
     if data.customers is not None:
         buyers = data.customers.numbers
         figures["Known customers"] = len(np.unique(buyers[buyers >= 0]))

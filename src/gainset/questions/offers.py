@@ -24,11 +24,12 @@ from gainset.model.columns import ADD_ON, ADD_ON_NAME, ITEMS, SUPPORT, Column, F
 from gainset.model.errors import InputError, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
-from gainset.model.messages import Caution, Option, Text, counted
+from gainset.model.messages import Caution, Message, Option, Text, counted
 from gainset.model.query import Query
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells, Overall
 from gainset.model.transactions import Transactions
+from gainset.reading.kept import Reading, holds_profits
 from gainset.reading.reader import Source, as_transactions
 from gainset.results import Itemsets, Result
 
@@ -61,6 +62,14 @@ class Offers(Itemsets):
         assert self.data is not None
         add_ons = [self.catalog.number_of(label) for label in self[ADD_ON].tolist()]
         return audience_of(self.data, self.lists.numbers, add_ons, self.seed)
+
+
+NEED_REVENUE = Message(
+    "A discount comes off the price, and these values are profits. Name the column of revenue "
+    "with ",
+    Option("utility"),
+    ".",
+)
 
 
 class _Splits(NamedTuple):
@@ -121,6 +130,8 @@ def offers(
     margin_share = _share_of_price(margin, Option("margin"))
     _refuse_single_items(query)
     data = as_transactions(data)
+    if holds_profits(data):
+        raise InputError(NEED_REVENUE)
     dataset = Dataset.of(data)
     budget = budget_of(query)
     bundles = beyond_chance(
@@ -165,8 +176,10 @@ def offers(
 
 def _on_values(data: Transactions, credit_notes: Transactions) -> list[Text]:
     remarks: list[Text] = []
-    if (data.values == 10**data.scale).all():
-        remarks.append(Caution("Every line is worth 1, so what is given away is no money."))
+    spec = Reading.of(data).spec
+    are_counted = spec.layout == "lines" and not (spec.value.money or spec.profits)
+    if are_counted or (data.values == 10**data.scale).all():
+        remarks.append(Caution("The lines have no prices, so what is given away is no money."))
     if returns := len(credit_notes):
         remarks.append(f"Not counted as orders: {counted(returns, 'transaction')} with no sale.")
     return remarks

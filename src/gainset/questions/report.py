@@ -31,8 +31,9 @@ from gainset.model.transactions import Transactions
 from gainset.questions.bundles import bundles
 from gainset.questions.clusters import clusters
 from gainset.questions.compare import differences_between
-from gainset.questions.offers import offers
+from gainset.questions.offers import NEED_REVENUE, offers
 from gainset.questions.top_k import top_k
+from gainset.reading.kept import holds_profits
 from gainset.reading.reader import Source, as_transactions
 from gainset.results import Result
 
@@ -138,7 +139,8 @@ def report(
     }
     history = history_of(data, np.arange(len(data)), data.row_totals())
     figures = replace(key_figures(data, periods), history=history)
-    return Report(_headline(figures, periods), figures, sections)
+    caveats = periods.caveats if periods else ()
+    return Report(" ".join([_headline(figures, periods), *caveats]), figures, sections)
 
 
 def _headline(figures: Result, periods: Periods | None) -> str:
@@ -196,6 +198,8 @@ def _holdout_for(data: Transactions) -> str | int:
 
 def _changes(periods: Periods, k: int, query: Query) -> Section:
     noun = periods.noun
+    if not len(periods.latest):
+        return Section(f"The last {noun} has no orders.")
     latest = Side(f"last {noun}", periods.latest)
     sides = Sides(latest, Side(f"{noun} before", periods.before), periods.latest.origin)
     single_products = Query(
@@ -253,6 +257,8 @@ def _offers(
                 ".",
             )
         )
+    if holds_profits(data):
+        return Section(NEED_REVENUE)
     found = offers(
         data,
         k,

@@ -11,7 +11,7 @@ from gainset.model.arrays import Mask
 from gainset.model.catalog import Kinds
 from gainset.model.errors import InputError
 from gainset.model.messages import Option, Question, counted
-from gainset.model.transactions import Transactions
+from gainset.model.transactions import BLANK_TIME, Transactions
 from gainset.reading.options import Moment, ReadOptions
 from gainset.reading.settings import Settings
 from gainset.reading.spec import ReadSpec
@@ -34,6 +34,7 @@ class Reading:
     profits: "Grid | None" = None
     since: Moment = None  # As the latest narrowing by time had it, with any `last` worked out.
     until: Moment = None
+    last_time: int | None = None  # Of the source before any narrowing, as a whole number.
 
     @classmethod
     def of(cls, data: Transactions) -> "Reading":
@@ -65,6 +66,9 @@ class Reading:
         if not where and since is None and until is None:
             return self
         kept = self if since is None else replace(self, since=since)
+        times = self.content.times
+        if self.last_time is None and times is not None:
+            kept = replace(kept, last_time=int(times.view(np.int64).max(initial=BLANK_TIME)))
         kept = kept if until is None else replace(kept, until=until)
         if isinstance(self.content, Transactions):
             if where:
@@ -135,6 +139,16 @@ def _within_period(data: Transactions, since: Moment, until: Moment) -> Transact
         )
     note = f"Left out: {counted(len(data) - len(rows), 'transaction')} outside the period."
     return data.take(rows).with_remarks(note)
+
+
+def holds_profits(data: Transactions) -> bool:
+    """Whether the header of the values says so. A negative one is then a sale too."""
+    column = Reading.of(data).spec.value.money
+    if column is None:
+        return False
+    from gainset.reading.cells.headers import mentions
+
+    return mentions(column, "profit")
 
 
 def members_of(data: Transactions, conditions: Sequence[str], option: str) -> Mask:

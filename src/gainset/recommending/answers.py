@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.model.arrays import Labels, Objects, objects
+from gainset.model.arrays import Labels, Objects, Positions, objects
 from gainset.model.columns import Column, Format
 from gainset.model.errors import InputError, check_choice, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Label
-from gainset.model.messages import Message, Option, Text, counted
+from gainset.model.messages import Caution, Message, Option, Text, counted, some_names
 from gainset.model.query import as_labels
 from gainset.model.tables import Cells
 from gainset.model.transactions import Origin
@@ -21,12 +21,13 @@ from gainset.recommending.model import Model
 from gainset.recommending.ranking import Shelf, suggest_in_runs
 from gainset.results import Result
 
+_DECIMALS = 12  # What has no value is ranked by a tiny one, and is shown as 0.
 _CART = Column("cart", Format.ID, "The cart's id, or its place among those given.")
 _RANK = Column("rank", Format.COUNT, "1 is the best suggestion.", plainly="Place")
 _ITEM = Column("item", Format.ID, "The product's code.", plainly="Product code")
 _HIDDEN_ITEM = replace(_ITEM, shown=False)
 _ITEM_NAME = Column("item_name", Format.TEXT, "The product.", plainly="Product")
-_SCORE = Column("score", Format.NUMBER, "Roughly, the chance that the order is to hold it.")
+_SCORE = Column("score", Format.NUMBER, "How strongly the cart calls for it, from 0 to 1.")
 _EXPECTED_VALUE = Column("expected_value", Format.NUMBER, "The score, times its usual value.")
 _REASON = Column("reason", Format.TEXT, "What gave it the most of its score.")
 _BARS = Bars(
@@ -76,7 +77,8 @@ class Answers:
         cells[_RANK] = found.ranks
         cells[_SCORE] = np.minimum(found.scores, 1, dtype=float)
         if shelf.values is not None:
-            cells[_EXPECTED_VALUE] = (found.scores * shelf.values[found.products]).astype(float)
+            expected_values = found.scores * shelf.values[found.products]
+            cells[_EXPECTED_VALUE] = expected_values.astype(float).round(_DECIMALS)
         cells[_ITEM if model.has_names else _HIDDEN_ITEM] = model.labels[found.products]
         cells[_ITEM_NAME] = model.names[found.products]
         cells[_REASON] = self._reasons[found.reasons]
@@ -111,8 +113,23 @@ class Answers:
                 self.model, as_labels(wishes.only), "among those that may be suggested"
             )
             is_allowed &= np.bincount(listed, minlength=len(is_allowed)) > 0
-            notes += further_notes
+            notes += further_notes + self._on_unoffered(listed)
         return Shelf.of(self.model, is_allowed, by_value=wishes.by == "value"), notes
+
+    def _on_unoffered(self, listed: Positions) -> list[Text]:
+        names = self.model.names[listed[~self.model.is_offered[listed]]].tolist()
+        if not names:
+            return []
+        return [
+            Caution(
+                f"Not suggested, as fees, discontinued or never sold: {some_names(names)}. "
+                "Learn with ",
+                Option("keep_fees"),
+                " or ",
+                Option("keep_discontinued"),
+                " to have them.",
+            )
+        ]
 
     @cached_property
     def _whole_shelves(self) -> dict[str, Shelf]:

@@ -29,6 +29,7 @@ from gainset.model.progress import Budget
 from gainset.model.query import Query
 from gainset.model.ragged import Ragged
 from gainset.model.transactions import Transactions
+from gainset.reading.kept import holds_profits
 from gainset.recommending.model import Model
 
 # These were chosen on the 90 days before those that the benchmark tests on.
@@ -42,6 +43,7 @@ _ORDERS_OF_DOUBT = 3  # A customer with few orders is taken to have so many more
 _LARGEST_ORDER = 2000  # The work grows with the square of an order's size.
 _FEWEST_ORDERS_OF_A_PAIR = 2  # One alone may be chance, and would show a person's basket.
 _LINES_OF_DOUBT = 3
+_NO_VALUE = 1e-30  # Ranking needs values above zero.
 _LINES_A_TASK = 100_000
 
 
@@ -61,7 +63,7 @@ def fit_model(data: Transactions, query: Query) -> Fitted:
         orders = counted(int(is_too_large.sum()), "order")
         remarks += (f"Left out: {orders} of over {_LARGEST_ORDER:,} products.",)
         sales = sales.keep_entries(~sales.items.spread(is_too_large))
-    if not len(sales.values):
+    if not (sales.values > 0).any():
         raise InputError(f"{data.source} has no sale to learn from: no line is worth above zero.")
 
     recencies = recencies_of(sales)
@@ -94,7 +96,7 @@ def fit_model(data: Transactions, query: Query) -> Fitted:
         labels=data.catalog.labels[item_of_product],
         names=data.catalog.shown[item_of_product],
         bases=(_SHARE_OF_POPULARITY * supports / order_weights.sum()).astype(np.float32),
-        usual_values=_usual_values(sales)[item_of_product].astype(np.float32),
+        usual_values=_usual_values(sales, data)[item_of_product].astype(np.float32),
         is_offered=is_offered,
         signals=Ragged.joined([neighbours.holding(neighbours.flat["item"]), history_signals]),
         weights=np.concatenate([neighbours.flat["weight"], histories.data], dtype=np.float32),
@@ -105,7 +107,7 @@ def fit_model(data: Transactions, query: Query) -> Fitted:
 
 def sales_of(data: Transactions, query: Query) -> Transactions:
     """Return the lines that say what a shopper chose: no returns, and no fees unless kept."""
-    is_sale: Mask = data.values > 0
+    is_sale: Mask = (data.values > 0) | holds_profits(data)
     if not query.keep_fees:
         is_sale &= ~np.isin(data.items.flat, Dataset.of(data).fees)
     return data.keep_entries(is_sale)
@@ -150,14 +152,20 @@ def _histories(
     return by_customer @ holds, sales.customers.labels[buyers]
 
 
-def _usual_values(sales: Transactions) -> Floats:
-    """Return the geometric mean of each item's lines, which one giant order hardly moves.
+def _usual_values(sales: Transactions, data: Transactions) -> Floats:
+    """Return the geometric mean of each item's gains, which one giant order hardly moves.
 
     Each item gets a few more lines of the shop's usual value, in case that order is its only one.
+    The mean then loses the share of the item's gains that its returns and losses take back.
     """
-    logs = np.log(sales.values / 10**sales.scale)
-    sums_of_logs = (
-        sums_by(sales.items.flat, logs, len(sales.catalog)) + _LINES_OF_DOUBT * logs.mean()
-    )
-    usual: Floats = np.exp(sums_of_logs / (sales.item_supports + _LINES_OF_DOUBT))
+    item_count = len(data.catalog)
+    gains = sales.keep_entries(sales.values > 0)
+    logs = np.log(gains.values / 10**gains.scale)
+    sums_of_logs = sums_by(gains.items.flat, logs, item_count) + _LINES_OF_DOUBT * logs.mean()
+    means = np.exp(sums_of_logs / (gains.item_supports + _LINES_OF_DOUBT))
+
+    gained = sums_by(data.items.flat, np.maximum(data.values, 0), item_count)
+    lost = sums_by(data.items.flat, np.maximum(-data.values, 0), item_count)
+    shares_kept = 1 - lost / np.maximum(gained, 1)
+    usual: Floats = np.maximum(means * shares_kept, _NO_VALUE)
     return usual

@@ -23,6 +23,8 @@ class Tile(NamedTuple):
     ) -> "Tile":
         is_whole = heading in counts or abs(amount) >= _SMALLEST_WITHOUT_CENTS
         text = f"{amount:,.0f}" if is_whole else f"{amount:,.2f}"
+        if is_missing(amount):
+            text = "–"
         return cls(heading, text, "" if is_missing(change) else f"{change:+z.0%}")
 
 

@@ -1,4 +1,4 @@
-"""Dates and untidy levels: the same answer however they are written, in Python and in SQL."""
+"""Dates, amounts and untidy levels: the same answer however they are written, in Python and SQL."""
 
 import json
 import sqlite3
@@ -43,6 +43,8 @@ SPELLINGS = {
     "short months": (DAYS, "{:%d-%b-%y}".format),
     "named months first": (HOURS, "{:%a, %b. %dth, %Y %I:%M %p}".format),
     "mail headers": (HOURS, lambda time: f"{zoned(time):%a, %d %b %Y %H:%M:%S %z}"),
+    "months unspaced": (DAYS, "{:%d%b%Y}".format),
+    "named months after years": (DAYS, "{:%Y-%b-%d}".format),
     "months alone": (MONTHS, "{:%Y-%m}".format),
     "zulu": (HOURS, "{:%Y-%m-%dT%H:%M:%SZ}".format),
 }
@@ -108,6 +110,71 @@ def test_untidy_levels_agree_in_sql(engine):
     model = PatternClassifier().fit(table, labels)
     assert model.score(table, labels) == 1
     assert chances_in_sql(model, engine, table) == pytest.approx(model.predict_proba(table))
+
+
+@pytest.mark.parametrize("engine", [sqlite3, duckdb])
+def test_new_dates_in_a_query_are_right_or_null(engine, models):
+    model = models[DAYS[0]]
+    readable = {
+        "13 November 2005": datetime(2005, 11, 13),
+        "Mar 3, 2012": datetime(2012, 3, 3),
+        "12/25/2019": datetime(2019, 12, 25),
+        "25/12/2003": datetime(2003, 12, 25),
+        "09.03.2021": datetime(2021, 3, 9),
+    }
+    chances = chances_in_sql(model, engine, pl.DataFrame({"date": list(readable)}))
+    expected = model.predict_proba(pl.DataFrame({"date": list(readable.values())}))
+    assert chances == pytest.approx(expected)
+    unreadable = pl.DataFrame({"date": ["09/03/2021", "13 März 2005", "soon"]})
+    assert chances_in_sql(model, engine, unreadable).tolist() == [[None, None]] * 3
+
+
+@pytest.mark.filterwarnings("ignore:In .* row")
+@pytest.mark.parametrize("engine", [sqlite3, duckdb])
+@pytest.mark.parametrize(
+    "spell",
+    [
+        "${:,.2f}".format,
+        lambda amount: f"({-amount:,.2f})" if amount < 0 else f"{amount:.2f} USD",
+        lambda amount: f"{amount:_.2f} €".replace(".", ",").replace("_", "."),
+        lambda amount: f"{amount:_.2f}".replace(".", ",").replace("_", "\u202f").replace("-", "−"),
+    ],
+)
+def test_amounts_in_a_query_are_read_as_the_command_learnt_them(cli, engine, spell):
+    amounts = np.linspace(-3000, 3000, 300).round(2)
+    texts = pl.DataFrame({"amount": [*map(spell, amounts[:-1]), "n/a"]})
+    texts.with_columns(y=labels_of(amounts)).write_csv("cases.csv")
+    assert cli("patterns", "cases.csv", "--label", "y", "--save", "m.json").status == 0
+    model = PatternClassifier.load("m.json")
+    numbers = pl.DataFrame({"amount": [*amounts[:-1].tolist(), None]})
+    assert model.score(numbers, labels_of(amounts)) > 0.9
+    expected = model.predict_proba(numbers)
+    assert chances_in_sql(model, engine, texts) == pytest.approx(expected)
+    assert chances_in_sql(model, engine, numbers, "double") == pytest.approx(expected)
+    assert chances_in_sql(model, engine, pl.DataFrame({"amount": ["a lot"]}))[0, 0] is None
+
+
+def test_durations_give_no_query():
+    table = pl.DataFrame({"wait": [timedelta(days=day) for day in range(300)]})
+    model = PatternClassifier().fit(table, labels_of(np.arange(300)))
+    with pytest.raises(InputError, match="cannot read the values of 'wait'"):
+        model.to_sql("cases")
+
+
+@pytest.mark.parametrize("levels", [np.arange(4) / 3, np.arange(1, 5, dtype=np.float32) / 10])
+def test_levels_that_are_floats_agree_in_sqlite(levels):
+    table = pl.DataFrame({"share": np.tile(levels, 50)})
+    model = PatternClassifier(categorical=["share"]).fit(table, np.tile([0, 1, 0, 0], 50))
+    chances = chances_in_sql(model, sqlite3, table, "double")
+    assert chances == pytest.approx(model.predict_proba(table))
+
+
+def test_options_for_learning_are_refused_with_a_saved_model(cli):
+    write_cases("train.csv", "iso")
+    cli("patterns", "train.csv", "--label", "y", "--save", "m.json")
+    for option in (["-k", 3], ["--max-length", 3], ["--cv"]):
+        refusal = cli("patterns", "train.csv", "--model", "m.json", *option)
+        assert (refusal.status, f"leave out {option[0]}" in refusal.err) == (2, True)
 
 
 def write_cases(name, spelling, header="joined"):

@@ -11,6 +11,7 @@ import pytest
 from scipy import sparse, stats
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import gainset
 from gainset import InputError, ItemsetDictionary, read
 from gainset.engine.dictionary import improving
 from gainset.engine.dictionary.coding import replace_atoms
@@ -330,3 +331,9 @@ def test_rows_of_flags_are_a_matrix_and_features_turn_back():
     assert model.inverse_transform(model.fit_transform(baskets)) == baskets
     with pytest.warns(UserWarning, match="measurements"):
         model.fit([[0.3, 1.7], [2.2, 0.9]])
+
+
+def test_a_result_may_be_the_candidates():
+    baskets = [["a", "b"]] * 5 + [["c"]] * 5
+    pairs = gainset.frequent(baskets, 2, min_length=2)
+    assert ("a", "b") in ItemsetDictionary(candidates=pairs).fit(baskets).atoms_

@@ -216,6 +216,7 @@ def test_splitting_into_rules_obeys_the_time_limit(steady_clock):
     )
     assert not result.complete
     assert any("rules are missing" in note for note in result.notes)
+    assert not any("enough confidence" in note for note in result.notes)
 
 
 def test_options_about_resources_apply_to_given_itemsets(steady_clock):

@@ -266,3 +266,10 @@ def test_numbered_columns_of_yes_and_no_are_one_hot(yes, no):
         ["item 2"],
         ["item 1"],
     ]
+
+
+@pytest.mark.parametrize(("yes", "no"), [(True, False), (1, 0), ("yes", "no")])
+def test_a_one_hot_product_may_be_named_like_a_column_of_items(yes, no):
+    table = pl.DataFrame({"ticket": [yes, yes, no], "dishes": [yes, no, yes], "tea": [yes] * 3})
+    baskets = [set(basket) for basket in gainset.read(table).baskets()]
+    assert baskets == [{"ticket", "dishes", "tea"}, {"ticket", "tea"}, {"dishes", "tea"}]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 import gainset
 from gainset.cli.call import CUT_SHORT, STANDARD_OUTPUT, Call, question
@@ -17,6 +18,17 @@ from gainset.reading.options import TableOptions
 
 if TYPE_CHECKING:
     from gainset.reading.labelled import Labelled
+
+_FOR_LEARNING = (
+    "categorical",
+    "k",
+    "max_length",
+    "selection",
+    "cv",
+    "class_weight",
+    "time_limit",
+    "save",
+)
 
 
 def patterns() -> Command:
@@ -58,8 +70,10 @@ def _apply(call: Call) -> "gainset.Result":
     """A saved model's predictions for the file."""
     from gainset.learn.patterns.validation import predictions
 
-    if call["cv"] or call["save"]:
-        raise InputError("--model applies a saved model, so it does not go with --cv or --save.")
+    context = click.get_current_context()
+    for name in _FOR_LEARNING:
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise InputError("--model applies a saved model, so leave out ", Option(name), ".")
     model = gainset.PatternClassifier.load(call["model"])
     _end_with_sql_if_asked(model, call)
     return predictions(model, call["file"], TableOptions.of(call))
@@ -92,6 +106,8 @@ def _learn(call: Call) -> "gainset.Result":
     classifier.table_width_ = table.width
     for header, style in table.date_styles.items():  # The classifier saw them only as numbers.
         classifier.date_styles_[classifier.columns_.index(header)] = style
+    for header, spelling in table.number_spellings.items():
+        classifier.number_spellings_[classifier.columns_.index(header)] = spelling
     if call["save"]:
         classifier.save(call["save"])
         say(f"The model is in {call['save']}. Apply it with --model.")

@@ -138,7 +138,7 @@ def low_cost(
         title + dataset.conditions(query),
         cells,
         complete=found.finished,
-        remarks=(*_remarks(found, limit), *_on_chance(beyond_chance)),
+        remarks=(*_remarks(found, limit, frontier=frontier), *_on_chance(beyond_chance)),
         overall=cut_at(k or found.batch.size, found, objective),
         figure=TradeOff(_AVERAGE_COST, _AVERAGE_UTILITY, _BEYOND_CHANCE),
     )
@@ -198,17 +198,15 @@ def _in_units(amount: Number, option: Option, scale: int) -> Fraction:
     return Fraction(min(max(units, -MAX_TOTAL), MAX_TOTAL))
 
 
-def _remarks(found: Found, limit: int) -> tuple[Text, ...]:
+def _remarks(found: Found, limit: int, *, frontier: bool) -> tuple[Text, ...]:
     """Return a remark on why the result is incomplete or empty, or none if it is neither."""
     if found.full:
+        shorter_lists = () if frontier else (", use ", Option("k"), " or ", Option("frontier"))
         return (
             Caution(
                 f"Incomplete: stopped at the limit of {limit:,} itemsets. Raise ",
                 Option("min_support"),
-                ", use ",
-                Option("k"),
-                " or ",
-                Option("frontier"),
+                *shorter_lists,
                 ", or raise ",
                 Option("max_results"),
                 ".",

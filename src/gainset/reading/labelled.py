@@ -22,6 +22,7 @@ from gainset.reading.labelled_dates import (
     dates_as_numbers,
     durations_as_days,
 )
+from gainset.reading.labelled_numbers import NumberSpelling, is_plain, spelling_of
 from gainset.reading.opening import parquet_of, table_of_files
 from gainset.reading.options import TableOptions
 from gainset.reading.sources.locating import locate
@@ -42,6 +43,7 @@ class Labelled:
     summary: tuple[str, ...]
     width: int  # Of the file.
     date_styles: dict[str, DateStyle]  # Of the features that are dates.
+    number_spellings: dict[str, NumberSpelling | None]  # Of those that are no plain numbers.
 
 
 def read_labelled(
@@ -58,9 +60,10 @@ def read_labelled(
     categorical = [grid.find(column, "categorical") for column in categorical]
     columns = [header for header in grid.headers if header == label or header not in ignored]
     is_numeric_by_header = dict.fromkeys([label, *categorical], False)
+    cells = grid.load(columns, None)
     date_styles = {
         column.name: style
-        for column in grid.load(columns, None)
+        for column in cells
         if column.name not in is_numeric_by_header
         and (style := date_style_of(column, options.date_order))
     }
@@ -89,7 +92,29 @@ def read_labelled(
         )
     size = f"{counted(len(features), 'row')}, {counted(features.width, 'column')}"
     summary = (f"{size} in {grid.source}; label = {label}", *notes)
-    return Labelled(features, labels, summary, width=len(grid.headers), date_styles=date_styles)
+    numeric = [column.name for column in features if column.dtype.is_numeric()]
+    others = [cells[header] for header in numeric if header not in date_styles]
+    spellings = _number_spellings(others, grid, options.decimal)
+    return Labelled(features, labels, summary, len(grid.headers), date_styles, spellings)
+
+
+def _number_spellings(
+    columns: Sequence[pl.Series], grid: Grid, decimal: str | None
+) -> dict[str, NumberSpelling | None]:
+    """With a decimal comma, 1.500 is not as plain as it looks."""
+    may_have_commas = decimal == "comma" or grid.separator == ";"
+    written = [
+        column
+        for column in columns
+        if not is_plain(column) or (may_have_commas and column.dtype == pl.String)
+    ]
+    floats = _as_floats(list(map(durations_as_days, written)), grid, decimal)
+    return {
+        column.name: spelling_of(column, floats[column.name])
+        for column in written
+        if not floats[column.name].equals(column.cast(pl.Float64, strict=False))
+        or column.dtype == pl.Duration
+    }
 
 
 def _classes(labels: pl.Series) -> pl.Series:

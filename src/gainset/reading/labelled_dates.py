@@ -33,16 +33,16 @@ _WEEKDAY = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY = r"\d\d?(st|nd|rd|th)?"
 _CLOCK = r"([T ]\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M|Z|UTC|[-+]\d\d(:?\d\d)?)?)?"
 _IN_FIGURES = rf"(?i)^(\d{{1,4}}[-./]\d\d?[-./]\d{{1,4}}{_CLOCK}|\d{{4}}[-/]\d\d)$"
-_WITH_A_MONTH = rf"(?i)^{_WEEKDAY}({_DAY}[- ]{_MONTH}|{_MONTH}[- ]{_DAY}),?[- ]\d{{2,4}}{_CLOCK}$"
+_YEAR_LAST = rf"({_DAY}[- ]?{_MONTH}|{_MONTH}[- ]{_DAY}[- ,]),?[- ]?\d{{2,4}}"
+_WITH_A_MONTH = rf"(?i)^{_WEEKDAY}({_YEAR_LAST}|\d{{4}}[- ]{_MONTH}[- ]{_DAY}){_CLOCK}$"
 
 
 class DateStyle(StrEnum):
     """How a column of training gave its dates."""
 
-    YEAR_FIRST = "ymd"  # Also typed dates, and a spreadsheet's days.
+    YEAR_FIRST = "ymd"  # Also others with no order to know: typed, serial, or with Mar or March.
     DAY_FIRST = "dmy"
     MONTH_FIRST = "mdy"
-    NAMED_MONTH = "named"  # In English: 13 March 2025, or Mar 13, 2025.
     OTHER = "other"
 
     @property
@@ -67,7 +67,7 @@ def date_style_of(column: pl.Series, order: str | None) -> DateStyle | None:
 
     texts = _filled_texts(column)
     if texts.str.contains(_WITH_A_MONTH).all():
-        return DateStyle.NAMED_MONTH
+        return DateStyle.YEAR_FIRST
     if not texts.str.contains(_IN_FIGURES).all():
         return DateStyle.OTHER
     if texts.str.contains(r"^\d{4}").all():

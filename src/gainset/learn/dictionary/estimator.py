@@ -36,6 +36,7 @@ from gainset.learn.dictionary.matrices import (
 )
 from gainset.learn.dictionary.tables import Codes, Coverage, atoms_table, codes_table, decoded
 from gainset.learn.feature_names import input_names
+from gainset.mining.given import labels_in
 from gainset.model.arrays import ItemIds, Labels, Objects, objects
 from gainset.model.catalog import Catalog, ItemLists
 from gainset.model.errors import InputError, whole_number
@@ -43,6 +44,7 @@ from gainset.model.indicators import indicator_matrix
 from gainset.model.keywords import Label
 from gainset.model.messages import Option
 from gainset.model.ragged import Ragged
+from gainset.model.row import Row
 from gainset.model.tables import Table
 from gainset.model.transactions import Transactions
 from gainset.reading.reader import as_transactions
@@ -143,7 +145,8 @@ class ItemsetDictionary(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Return the given candidates in item numbers, without empty ones."""
         if self.candidates is None:
             return None
-        itemsets = [self.catalog_.find(labels, Option("candidates")) for labels in self.candidates]
+        labels = [labels_in(row) if isinstance(row, Row) else row for row in self.candidates]
+        itemsets = [self.catalog_.find(itemset, Option("candidates")) for itemset in labels]
         return Ragged.of([itemset for itemset in itemsets if len(itemset)])
 
     def _describe(self, data: Transactions, atoms: list[Atom]) -> None:

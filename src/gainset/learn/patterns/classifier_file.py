@@ -20,6 +20,7 @@ from gainset.model.arrays import objects
 from gainset.model.errors import InputError
 from gainset.model.keywords import PathLike
 from gainset.reading.labelled_dates import DateStyle
+from gainset.reading.labelled_numbers import NumberSpelling
 
 FORMAT = "gainset pattern classifier"
 VERSION = 3
@@ -39,6 +40,7 @@ def save_classifier(model: FittedClassifier, path: PathLike) -> None:
         "columns": model.columns_,
         "numeric": model.numeric_,
         "dates": list(model.date_styles_.items()),
+        "numbers": list(model.number_spellings_.items()),
         "named_columns": hasattr(model, "feature_names_in_"),
         "classes": model.classes_.tolist(),
         "ridge": model.ridge_,
@@ -137,6 +139,7 @@ def _migrated(document: JsonObject) -> JsonObject:
         document |= {"label": "", "rows": 2 * largest_support, "table_width": 0, "fallbacks": []}
     if document["version"] < 3:
         document["dates"] = [(column, DateStyle.YEAR_FIRST) for column in _dated_columns(document)]
+        document["numbers"] = []
     return document
 
 
@@ -163,6 +166,10 @@ def _restore(model: FittedClassifier, document: JsonObject) -> None:
     model.columns_ = document["columns"]
     model.numeric_ = document["numeric"]
     model.date_styles_ = {int(column): DateStyle(style) for column, style in document["dates"]}
+    model.number_spellings_ = {
+        int(column): spelling and NumberSpelling(*map(str, spelling))
+        for column, spelling in document["numbers"]
+    }
     model.n_features_in_ = len(model.columns_)
     if document["named_columns"]:
         model.feature_names_in_ = objects(model.columns_)

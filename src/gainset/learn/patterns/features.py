@@ -57,8 +57,8 @@ def learn_features(
 ) -> tuple[list[Feature], Positions]:
     """Check the training data, and return its features and the class number of each row.
 
-    It sets the estimator's `classes_`, `columns_`, `numeric_` and `date_styles_`. A *flag* is a
-    column of 0 and 1.
+    It sets the estimator's `classes_`, `columns_`, `numeric_`, `date_styles_` and
+    `number_spellings_`. A *flag* is a column of 0 and 1.
     """
     if y is None:
         raise ValueError(
@@ -74,6 +74,9 @@ def learn_features(
     as_levels = _categorical_columns(categorical, estimator.columns_)
     if flags_as_levels:
         as_levels |= {number for number, column in enumerate(columns) if _is_flag(column)}
+    estimator.number_spellings_ = {
+        number: None for number, column in enumerate(columns) if column.dtype == pl.Duration
+    }
     estimator.date_styles_ = {
         number: style
         for number, column in enumerate(columns)
@@ -201,7 +204,7 @@ def _columns(estimator: TableEstimator, X: TableLike, *, reset: bool) -> list[pl
         frame = grid.load(known if has_spare_columns else grid.headers, None)
         if frame.is_empty():
             raise InputError("The table is empty. Give at least one row and one column.")
-        return list(map(durations_as_days, frame))
+        return frame.get_columns()
     if isinstance(X, list):
         X = np.array(X, object)  # So that numbers beside text stay numbers.
     array = validate_data(estimator, X, reset=reset, dtype=None, ensure_all_finite=False)
@@ -212,7 +215,7 @@ def _with_dates_as_numbers(
     estimator: TableEstimator, columns: list[pl.Series], *, orders_are_known: bool
 ) -> list[pl.Series]:
     """In training, the dates themselves must show whether the day or the month comes first."""
-    columns = columns.copy()
+    columns = list(map(durations_as_days, columns))
     for number, style in estimator.date_styles_.items():
         grid = grid_of_frame(columns[number].to_frame(), as_features=True)
         assert grid is not None

@@ -8,6 +8,7 @@ from gainset.learn.patterns.unknowns import Fallback
 from gainset.model.arrays import Counts, Floats, Labels, Objects
 from gainset.model.transactions import Origin
 from gainset.reading.labelled_dates import DateStyle
+from gainset.reading.labelled_numbers import Spellings
 
 
 class TableEstimator(Protocol):
@@ -16,6 +17,7 @@ class TableEstimator(Protocol):
     columns_: list[str]  # The names of the columns of X.
     numeric_: list[bool]  # By column: whether it was taken as numbers, and not as levels.
     date_styles_: dict[int, DateStyle]  # For the columns of dates.
+    number_spellings_: Spellings
     classes_: Labels  # Sorted.
     patterns_: list[Pattern]
 

@@ -9,14 +9,18 @@ import unicodedata
 from collections import ChainMap
 from collections.abc import Collection, Iterable
 
+import numpy as np
+
 from gainset.learn.patterns.conditions import Condition, distinct_conditions
 from gainset.learn.patterns.fitted import FittedClassifier
 from gainset.learn.patterns.sql_dates import Step, date_steps, first_minute_from
 from gainset.model.arrays import Floats
 from gainset.model.catalog import PLAIN_INTEGER
 from gainset.model.errors import InputError
+from gainset.reading.cells.labels import NULL_WORDS
 from gainset.reading.cells.number_styles import MISSING
 from gainset.reading.labelled_dates import DateStyle
+from gainset.reading.labelled_numbers import MINUS_SIGNS, NumberSpelling
 
 _NO_BREAK_SPACE = "\u00a0"
 _WHITE_SPACE = (  # As Unicode has it, and so as the reader trims.
@@ -24,6 +28,8 @@ _WHITE_SPACE = (  # As Unicode has it, and so as the reader trims.
     "\u200a\u2028\u2029\u202f\u205f\u3000"
 )
 _LIKE_A_FORMULA = re.compile(r"'*[-+=@]")
+_FRACTION = re.compile(r"-?\d{1,15}\.\d+")
+_DIGITS_IN_SQLITE = 15  # Of a float that it makes text.
 _MOST_ZERO_DECIMALS = 4
 _TRUTH_SPELLINGS = {"true": ["True", "TRUE", "1"], "false": ["False", "FALSE", "0"]}
 # A limit keeps SQLite from pasting each step into the next, many times over.
@@ -36,7 +42,7 @@ def as_query(model: FittedClassifier, term_weights: Floats, table: str) -> str:
     odds = _odds_step(model, list(terms), term_weights)
     # With two classes only the second has a score, and the odds of the first are 1.
     odds_by_class = ["1", *odds] if len(model.classes_) == 2 else list(odds)
-    total = {"gainset_total": " + ".join(odds_by_class)}
+    total = {"gainset_total": " + ".join([*odds_by_class, *_nulls_if_unreadable(model)])}
     probabilities = {
         f"probability_{label}": f"{class_odds} / gainset_total"
         for label, class_odds in zip(model.classes_, odds_by_class, strict=True)
@@ -54,14 +60,13 @@ def as_query(model: FittedClassifier, term_weights: Floats, table: str) -> str:
 
 def _value_steps(model: FittedClassifier) -> list[Step]:
     """Return the steps that make each column which the patterns use a number, or tidy text."""
-    used_columns = {condition.column for condition in distinct_conditions(model.patterns_)}
     texts = {}
     values = {}
     steps_of_dates = []
-    for column in sorted(used_columns):
+    for column in _used_columns(model):
         # With its table, so that SQLite does not take an unknown column for a string.
         cell = f"step.{_identifier(model.columns_[column])}"
-        text = f"gainset_text_{column}"
+        text = _text_name(column)
         trimmed = f"TRIM(CAST({cell} AS TEXT), {_string(_WHITE_SPACE)})"
         texts[text] = f"COALESCE(REPLACE({trimmed}, {_string(_NO_BREAK_SPACE)}, ' '), '')"
 
@@ -71,12 +76,66 @@ def _value_steps(model: FittedClassifier) -> list[Step]:
         elif column in model.date_styles_:
             steps_of_dates.append(date_steps(text, _readable_date_style(model, column), name))
         else:
-            blanks = ", ".join(map(_string, sorted({"", "nan", *MISSING})))
-            is_blank = f"LOWER({text}) IN ({blanks})"
-            values[name] = _case(is_blank, then="NULL", otherwise=f"CAST({cell} AS DOUBLE)")
+            values[name] = _number_in(cell, text, _readable_spelling(model, column))
     # The dates' steps go side by side, as SQLite limits how deeply queries may nest.
     side_by_side = [dict(ChainMap(*steps)) for steps in zip(*steps_of_dates, strict=True)]
     return [texts, *side_by_side, values]
+
+
+def _used_columns(model: FittedClassifier) -> list[int]:
+    return sorted({condition.column for condition in distinct_conditions(model.patterns_)})
+
+
+def _number_in(cell: str, text: str, spelling: NumberSpelling | None) -> str:
+    """Return the cell's number; or NULL if it is blank, or is text that cannot be read."""
+    as_it_is = f"CAST({cell} AS DOUBLE)"
+    if spelling is None:
+        is_number = f"LTRIM({text}, '0123456789.+-eE') = ''"
+        from_text = as_it_is
+    else:
+        digits = text
+        for mark in spelling.others:
+            digits = f"REPLACE({digits}, {_string(mark)}, '')"
+        # The text has plain spaces in the place of those that do not break.
+        digits = f"REPLACE(REPLACE({digits}, ' ', ''), {_string(spelling.decimal)}, '.')"
+        is_negative = " OR ".join(f"INSTR({text}, '{sign}') > 0" for sign in MINUS_SIGNS)
+        is_number = f"{digits} <> '' AND LTRIM({digits}, '0123456789.-') = ''"
+        sign = _case(is_negative, then="-1", otherwise="1")
+        from_text = f"{sign} * ABS(CAST({digits} AS DOUBLE))"
+    return (
+        f"CASE WHEN {_is_blank(text)} THEN NULL "
+        f"WHEN LOWER(typeof({cell})) NOT IN ('text', 'varchar') THEN {as_it_is} "
+        f"WHEN {is_number} THEN {from_text} END"
+    )
+
+
+def _is_blank(text: str) -> str:
+    blanks = sorted({word.lower() for word in [*MISSING, *NULL_WORDS]})
+    return f"LOWER({text}) IN ({', '.join(map(_string, blanks))})"
+
+
+def _nulls_if_unreadable(model: FittedClassifier) -> list[str]:
+    """Return a 0 for each column of numbers or dates, or a NULL where Python would refuse a row."""
+    return [
+        f"CASE WHEN {_value_name(column)} IS NOT NULL OR {_is_blank(_text_name(column))} THEN 0 END"
+        for column in _used_columns(model)
+        if model.numeric_[column]
+    ]
+
+
+def _readable_spelling(model: FittedClassifier, column: int) -> NumberSpelling | None:
+    """Return None for plain numbers."""
+    spelling = model.number_spellings_.get(column)
+    if spelling is None and column in model.number_spellings_:
+        raise InputError(
+            f"A query cannot read the values of {model.columns_[column]!r}. Make them plain "
+            "numbers, and fit again."
+        )
+    return spelling
+
+
+def _text_name(column: int) -> str:
+    return f"gainset_text_{column}"
 
 
 def _value_name(column: int) -> str:
@@ -169,6 +228,10 @@ def _level_list(levels: Iterable[str], known_levels: Collection[str]) -> str:
                 spellings.append(spelling)
         if PLAIN_INTEGER.fullmatch(level):
             spellings += [f"{level}.{'0' * zeros}" for zeros in range(1, _MOST_ZERO_DECIMALS + 1)]
+        elif _FRACTION.fullmatch(level):
+            as_double_and_single = (float(level), float(np.float32(level)))
+            rounded = {f"{number:.{_DIGITS_IN_SQLITE}g}" for number in as_double_and_single}
+            spellings += sorted(rounded.difference([level], known_levels))
     return f"({', '.join(_string(spelling) for spelling in spellings)})"
 
 

@@ -40,10 +40,9 @@ def date_steps(text: str, style: DateStyle, name: str) -> list[Step]:
             *("year", "month", "day"),
         )
     )
-    spelling = {}
-    if style is DateStyle.NAMED_MONTH:
-        spelling[f"{name}_figures"] = _in_figures(f"LOWER({text})")
-        (text,) = spelling
+    figures, named_month = f"{name}_figures", f"{name}_named_month"
+    spelling = _in_figures(f"LOWER({text})", figures, named_month)
+    text = figures
 
     rest = text
     cutting = {}
@@ -64,7 +63,15 @@ def date_steps(text: str, style: DateStyle, name: str) -> list[Step]:
             f"WHEN {first} > 31 THEN {year_first} ELSE {year_last} END"
         )
 
-    day_part, month_part = (second, first) if style is DateStyle.MONTH_FIRST else (first, second)
+    is_day_first = f"{named_month} IS NOT NULL"
+    is_month_first = "1 = 1"
+    if style is DateStyle.DAY_FIRST:
+        is_day_first = "1 = 1"
+    elif style is DateStyle.YEAR_FIRST:  # Training showed no order, so a date must show its own.
+        is_day_first += f" OR {first} > 12 OR {first} = {second} OR INSTR({text}, '.') IN (2, 3)"
+        is_month_first = f"{second} > 12"
+    day_part = f"CASE WHEN {is_day_first} THEN {first} WHEN {is_month_first} THEN {second} END"
+    month_part = f"CASE WHEN {is_day_first} THEN {second} WHEN {is_month_first} THEN {first} END"
     century = (
         f"CASE WHEN {third} > 99 THEN 0 "
         f"WHEN {third} >= {_FIRST_SHORT_YEAR_OF_1900S} THEN 1900 ELSE 2000 END"
@@ -81,22 +88,24 @@ def date_steps(text: str, style: DateStyle, name: str) -> list[Step]:
         f"CASE WHEN {first} = 0 THEN NULL "
         f"WHEN {number} BETWEEN {FIRST_SPREADSHEET_DAY} AND {LAST_SPREADSHEET_DAY} "
         f"THEN {_whole_minutes(f'{number} - {_EPOCH_AS_SPREADSHEET_DAY}')} "
+        f"WHEN {month} NOT BETWEEN 1 AND 12 THEN NULL "
         f"WHEN {number} IS NOT NULL THEN {midnight} + {_whole_minutes(f'{number} - {first}')} "
         f"ELSE {midnight} + {_minutes_in_utc(hour, minute, ending)} END"
     )
     return [spelling, cutting, naming, {name: minutes}]
 
 
-def _in_figures(text: str) -> str:
-    """Return "thu, march 13th, 2025 4:15" as "13-3-2025 4:15". Text with no month is unchanged."""
+def _in_figures(text: str, figures: str, named_month: str) -> Step:
+    """Make "13-3-2025 4:15" of "thu, march 13th, 2025 4:15". Text with no month is unchanged."""
     cases = [
         f"WHEN INSTR({text}, '{month}') > 0 THEN '-{number}-'"
         for number, month in enumerate(MONTHS, start=1)
     ]
     month = f"CASE {' '.join(cases)} END"
-    from_day = f"LTRIM({text}, '{_BETWEEN_NUMBERS}')"
-    from_year = f"LTRIM(LTRIM({from_day}, '{_DIGITS}'), '{_BETWEEN_NUMBERS}')"
-    return f"COALESCE({_leading_digits(from_day)} || {month} || {from_year}, {text})"
+    from_first = f"LTRIM({text}, '{_BETWEEN_NUMBERS}')"
+    from_second = f"LTRIM(LTRIM({from_first}, '{_DIGITS}'), '{_BETWEEN_NUMBERS}')"
+    in_figures = f"{_leading_digits(from_first)} || {month} || {from_second}"
+    return {figures: f"COALESCE({in_figures}, {text})", named_month: month}
 
 
 def _leading_number(text: str) -> str:

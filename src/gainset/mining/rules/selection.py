@@ -30,7 +30,7 @@ from gainset.model.transactions import MAX_ITEMS_PER_TRANSACTION
 # A unit of work is one item of one confident split. So many take about ten seconds.
 _MOST_WORK = 200_000_000
 _WORK_OF_A_REDUNDANCY_TEST = 60  # For one rule. It runs in Python.
-_SECONDS_TO_FINISH_A_RULE = 4e-7  # To order and spell it, on the slow side.
+_SECONDS_TO_FINISH_A_RULE = 8e-7  # To order and spell it, on the slow side.
 _REMEDY = Message(
     "Use fewer or shorter ones, a higher ",
     Option("min_confidence"),

@@ -115,7 +115,9 @@ def rule_table(
         },
         complete=source.complete and rules.finished,
         remarks=source.remarks if rules.finished else (*source.remarks, _OUT_OF_TIME),
-        overall=_overall(source, splits.size),
+        overall=_overall(
+            source, lacks_rules=not splits.size and source.complete and rules.finished
+        ),
         figure=_figure(by),
         noun="rules",
     )
@@ -195,10 +197,10 @@ def _title(source: Itemsets, options: RuleOptions) -> str:
     return f"Rules with {' and '.join(floors)} from: {source.title}"
 
 
-def _overall(source: Itemsets, rule_count: int) -> Overall:
+def _overall(source: Itemsets, *, lacks_rules: bool) -> Overall:
     """Pass on why the itemsets were cut or are none; or else say why there is no rule."""
     if source.tie_cut or not len(source):
         return Overall(source.overall.remarks, source.overall.facts)
-    if not rule_count:
+    if lacks_rules:
         return Overall((_NO_RULE,))
     return Overall()

@@ -17,7 +17,7 @@ from gainset.reading.cells.number_styles import DASHES
 BLANK_CODE = -1
 # What databases, spreadsheets and pandas write for nothing. NA is a real code, of a country too.
 _SPREADSHEET_ERRORS = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?"]
-_NULLS = ["NULL", "null", "\\N", "NaN", "nan", "<NA>", *_SPREADSHEET_ERRORS, *DASHES]
+NULL_WORDS = ["NULL", "null", "\\N", "NaN", "nan", "<NA>", *_SPREADSHEET_ERRORS, *DASHES]
 _ALREADY_TIDY = r"^[!-&(-~]([ -~]*[!-~])?$"  # Plain ASCII, not padded, with no apostrophe first.
 
 
@@ -139,7 +139,7 @@ def holds_labels(column: pl.Series) -> bool:
 def _without_null_words(labels: pl.Series) -> pl.Series:
     if labels.dtype != pl.String:
         return labels
-    return labels.set(labels.is_in(_NULLS), None)
+    return labels.set(labels.is_in(NULL_WORDS), None)
 
 
 def label_texts(column: pl.Series) -> pl.Series:

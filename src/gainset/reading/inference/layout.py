@@ -47,6 +47,7 @@ _MOST_DISTINCT_PARTS = 2 / 3  # Of the parts of those cells, where the parts are
 _MANY_REPEATS = 1 / 3  # Of the cells of a column.
 _LEAST_RECURRING_WORDS = 0.75  # Of the words of a column with spaces between its items.
 
+_ORDER_AND_ITEM = 2  # Columns.
 _FEWEST_ENTRIES_TO_JUDGE = 30
 _MOST_LONE_ENTRIES = 0.9  # Those whose item occurs only once.
 _SENTENCE_END = r"[a-z]{2}[.:!?]$"
@@ -122,6 +123,11 @@ def _layout_by_headers(
     chosen = [] if options.item is None else [grid.find(options.item, "item")]
     plural = headers_like("items", headers)  # Such as Items or Products.
     singular = [header for header in headers if is_like(header, "code", "name")]
+    if all(is_flag(grid.sample[header]) for header in plural + singular):
+        # In a one-hot table, a product may be called "dishes" or "articles".
+        is_open = not (chosen or options.layout or options.any_of(*_ONLY_FOR_LINES))
+        if is_open and _has_other_flags(grid, plural + singular):
+            plural, singular = [], []
     if options.layout == "lines" or options.any_of(*_ONLY_FOR_LINES):
         has_an_item_column = chosen or any(map(may_name_an_item, set(headers) - set(plural)))
         item_columns = [] if has_an_item_column else plural[:1]
@@ -157,6 +163,15 @@ def _layout_by_headers(
     if columns := wide_columns(grid, options):
         return "wide", columns
     return "lines", plural[:1]
+
+
+def _has_other_flags(grid: Grid, flags: list[str]) -> bool:
+    """Whether most columns say yes or no, as these do. In a few rows, small ids may look so."""
+    if not flags:
+        return False
+    all_flags = [column for column in grid.sample if is_flag(column)]
+    may_be_ids = len(all_flags) <= _ORDER_AND_ITEM and all_flags[0].dtype != pl.Boolean
+    return 2 * len(all_flags) > grid.sample.width and not may_be_ids
 
 
 def _holds_lists(grid: Grid, header: str) -> bool:

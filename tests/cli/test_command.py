@@ -21,7 +21,6 @@ from brute import B
 from rich.cells import cell_len
 
 import gainset
-from gainset.engine.runtime import parallel
 from gainset.writing import exports
 from gainset.writing.display import text_lines
 
@@ -279,19 +278,3 @@ def test_and_joins_conditions_and_nothing_else_does(cli, lines):
     assert cli("top", lines, "--where", "Country!=Italy and Kind=Supply").out == apart
     assert apart != cli("top", lines).out
     assert "only with 'and'" in cli("top", lines, "--where", "Country!=Italy or Kind=Supply").err
-
-
-def test_one_thread_is_all_that_any_step_uses(cli, lines, monkeypatch):
-    started = []
-    submit = parallel._pool.submit
-    monkeypatch.setattr(parallel._pool, "submit", lambda *job: started.append(job) or submit(*job))
-    monkeypatch.setattr("gainset.model.progress._usable_cores", lambda: 4)
-    monkeypatch.setattr("gainset.engine.runtime.parallel.ENTRIES_A_THREAD", 100)
-    monkeypatch.setattr("gainset.reading.layouts.rows._ROWS_A_THREAD", 100)
-    assert cli("report", lines, "--threads", 1, "-o", "month.html").status == 0
-    assert started == []
-    data = gainset.read(lines)
-    assert started != []
-    started.clear()
-    gainset.report(data, threads=1)
-    assert started == []

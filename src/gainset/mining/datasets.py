@@ -27,7 +27,7 @@ from gainset.model.extras import require
 from gainset.model.figures import Figure
 from gainset.model.keywords import Number
 from gainset.model.messages import Option, Setting, Text
-from gainset.model.progress import Budget, using_threads
+from gainset.model.progress import Budget
 from gainset.model.query import Query, as_labels, is_percentage
 from gainset.model.tables import Cells, Overall
 from gainset.model.transactions import Origin, Totals, Transactions
@@ -199,15 +199,6 @@ def opened(
 
     Unless the `whole` is needed, Parquet may be read only where it has the query's target.
     """
-    threads = None if query is None else query.threads
-    with using_threads(threads), _opened(source, query, client, whole) as dataset:
-        yield dataset
-
-
-@contextmanager
-def _opened(
-    source: "Source | Dataset", query: Query | None, client: "Client | None", whole: bool
-) -> Iterator[Dataset]:
     if isinstance(source, Dataset):
         yield source
     elif query is not None and query.holdout is not None:

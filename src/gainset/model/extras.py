@@ -37,4 +37,4 @@ def _libraries_of(extra: str) -> list[str]:
     from importlib.metadata import requires
 
     requirements = [line.partition(";") for line in requires("gainset") or []]
-    return [library.strip() for library, _, marker in requirements if f"'{extra}'" in marker]
+    return [library.strip() for library, _, marker in requirements if extra in marker]

@@ -8,9 +8,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, cached_property
+from functools import cache, cached_property, wraps
+from typing import Any, cast
 
 from gainset.model.errors import InputError, whole_number
+from gainset.model.keywords import Function
 from gainset.model.messages import Option
 
 MOST_THREADS = 1024
@@ -61,6 +63,17 @@ def using_threads(threads: int | None) -> Iterator[None]:
         yield
     finally:
         _usual_threads.reset(token)
+
+
+def within_threads(question: Function) -> Function:
+    """A decorator, by which a question's keyword `threads` holds for all of its steps."""
+
+    @wraps(question)
+    def ask(*values: Any, **keywords: Any) -> object:
+        with using_threads(keywords.get("threads")):
+            return question(*values, **keywords)
+
+    return cast(Function, ask)
 
 
 def _checked_threads(threads: int | None) -> int | None:

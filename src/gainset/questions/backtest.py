@@ -9,6 +9,7 @@ from gainset.mining.datasets import budget_of
 from gainset.model.errors import whole_number
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Option
+from gainset.model.progress import within_threads
 from gainset.model.query import Query
 from gainset.reading.reader import Source, as_transactions
 from gainset.results import Result
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 
 @documented(Query)
+@within_threads
 def backtest(
     data: Source,
     horizon: str | int | None = None,

@@ -11,6 +11,7 @@ from gainset.mining.variety import varied_itemsets
 from gainset.model.errors import whole_number
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Option
+from gainset.model.progress import within_threads
 from gainset.model.query import Query
 from gainset.reading.reader import Source
 from gainset.results import Itemsets
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 
 @documented(Query)
+@within_threads
 def bundles(
     data: Source | Dataset,
     k: int = 20,

@@ -29,7 +29,7 @@ from gainset.model.errors import InputError, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Caution, Option, Text, counted
-from gainset.model.progress import Budget
+from gainset.model.progress import Budget, within_threads
 from gainset.model.query import Query
 from gainset.model.ragged import Ragged, Rows
 from gainset.model.tables import Cells, Overall
@@ -55,6 +55,7 @@ _HEADLINE = "{name} makes {size} more an order on one side: {more_in}."
 
 
 @documented(Query)
+@within_threads
 def compare(
     a: Source,
     b: Source | None = None,

@@ -26,6 +26,7 @@ from gainset.model.errors import check_choice, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Caution, Option
+from gainset.model.progress import within_threads
 from gainset.model.query import Query
 from gainset.model.tables import Cells, Overall
 from gainset.reading.reader import Source, as_transactions
@@ -55,6 +56,7 @@ _HEADLINE = "{name} is forecast to make {value}, after {last_window} in the last
 
 
 @documented(Query)
+@within_threads
 def forecast(
     data: Source,
     horizon: str | int | None = None,

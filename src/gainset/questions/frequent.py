@@ -10,6 +10,7 @@ from gainset.mining.support import frequent_itemsets
 from gainset.model.errors import whole_number
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Option
+from gainset.model.progress import within_threads
 from gainset.model.query import Query
 from gainset.reading.reader import Source
 from gainset.results import Itemsets
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 
 @documented(Query)
+@within_threads
 def frequent(
     data: Source | Dataset,
     min_support: Number | None = None,

@@ -26,6 +26,7 @@ from gainset.model.errors import InputError, check_choice, whole_number
 from gainset.model.figures import TradeOff
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Caution, Message, Option, Text
+from gainset.model.progress import within_threads
 from gainset.model.query import Query
 from gainset.model.tables import Cells
 from gainset.model.transactions import Transactions
@@ -68,6 +69,7 @@ _OUTCOME = Column("utility", Format.AMOUNT, "The sum of those transactions' outc
 
 
 @documented(Query)
+@within_threads
 def low_cost(
     data: Source,
     min_utility: Number | None = None,

@@ -25,6 +25,7 @@ from gainset.model.errors import InputError, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Caution, Message, Option, Text, counted
+from gainset.model.progress import within_threads
 from gainset.model.query import Query
 from gainset.model.ragged import Ragged
 from gainset.model.tables import Cells, Overall
@@ -83,6 +84,7 @@ class _Splits(NamedTuple):
 
 
 @documented(Query)
+@within_threads
 def offers(
     data: Source,
     k: int = 20,

@@ -22,7 +22,7 @@ from gainset.model.errors import check_choice, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Caution, Option, counted
-from gainset.model.progress import Budget
+from gainset.model.progress import Budget, within_threads
 from gainset.model.query import Query
 from gainset.model.tables import Cells, Overall, Table
 from gainset.reading.reader import Source
@@ -56,6 +56,7 @@ class _Pairs(NamedTuple):
 
 
 @documented(Query)
+@within_threads
 def partners(
     data: Source | Dataset,
     k: int = 5,

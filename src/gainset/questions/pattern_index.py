@@ -24,6 +24,7 @@ from gainset.model.catalog import Catalog
 from gainset.model.errors import InputError, whole_number
 from gainset.model.keywords import Items, Label, Number, PathLike, documented
 from gainset.model.messages import Caution, Message, Option, Question, counted
+from gainset.model.progress import within_threads
 from gainset.model.query import Query
 from gainset.model.tables import Overall
 from gainset.model.transactions import Origin, Totals
@@ -58,6 +59,7 @@ class PatternIndex:
 
     @classmethod
     @documented(Query)
+    @within_threads
     def build(
         cls,
         data: Source,

@@ -24,7 +24,7 @@ from gainset.model.errors import InputError, whole_number
 from gainset.model.figures import Bars
 from gainset.model.keywords import Items, Number, PathLike, documented
 from gainset.model.messages import PYTHON, Audience, Message, Option, Text, counted
-from gainset.model.progress import using_threads
+from gainset.model.progress import within_threads
 from gainset.model.query import Query
 from gainset.model.timeline import Timeline, Unit
 from gainset.model.transactions import Transactions
@@ -81,6 +81,7 @@ class Report:
 
 
 @documented(Query)
+@within_threads
 def report(
     data: Source,
     k: int = 10,
@@ -235,8 +236,7 @@ def _losses(data: Transactions, k: int, query: Query) -> Section:
 
 def _kinds(data: Transactions, query: Query) -> Section:
     try:
-        with using_threads(query.threads):
-            found = clusters(data, exclude=query.exclude, keep_fees=query.keep_fees)
+        found = clusters(data, exclude=query.exclude, keep_fees=query.keep_fees)
     except InputError as error:
         return Section(error.message)
     if not found.facts.get("has_kinds", True):

@@ -21,6 +21,7 @@ from gainset.model.columns import SUPPORT
 from gainset.model.errors import InputError, check_choice, whole_number
 from gainset.model.keywords import Items, Number, documented, keywords_of
 from gainset.model.messages import Option
+from gainset.model.progress import within_threads
 from gainset.model.query import RESOURCES, Query, as_labels
 from gainset.model.transactions import MAX_ITEMS_PER_TRANSACTION
 from gainset.reading.reader import Source
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 
 @documented(Query)
+@within_threads
 def rules(
     data: Source | Dataset,
     itemsets: Itemsets | None = None,

@@ -9,6 +9,7 @@ from gainset.mining.utility import best_itemsets, with_ranking
 from gainset.model.errors import whole_number
 from gainset.model.keywords import Items, Number, documented
 from gainset.model.messages import Option
+from gainset.model.progress import within_threads
 from gainset.model.query import Query
 from gainset.reading.reader import Source
 from gainset.results import Itemsets
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 
 @documented(Query)
+@within_threads
 def top_k(
     data: Source | Dataset,
     k: int = 20,

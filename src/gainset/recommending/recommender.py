@@ -14,6 +14,7 @@ from gainset.model.catalog import ItemLists
 from gainset.model.errors import InputError, whole_number
 from gainset.model.keywords import Items, Label, PathLike
 from gainset.model.messages import Message, Option, Setting
+from gainset.model.progress import using_threads
 from gainset.model.query import Query, as_labels
 from gainset.model.transactions import Origin, Transactions
 from gainset.recommending.answers import Answers, Carts, Wishes
@@ -55,8 +56,9 @@ class Recommender:
         """Learn from `data`: a path, a table, baskets, or what `read` gives."""
         from gainset.recommending.fitting import fit_model
 
-        transactions = _read(data)
-        model, remarks = fit_model(transactions, self._query)
+        with using_threads(self._query.threads):
+            transactions = _read(data)
+            model, remarks = fit_model(transactions, self._query)
         why_no_histories = Message(
             f"{transactions.source} has no customers. Name their column with ",
             Option("customer"),
@@ -111,7 +113,9 @@ class Recommender:
 
         from gainset.recommending.cart_files import read_carts
 
-        return self._recommend_for_read(read_carts(carts, self._fitted().model), customers, wishes)
+        with using_threads(self._query.threads):
+            data = read_carts(carts, self._fitted().model)
+        return self._recommend_for_read(data, customers, wishes)
 
     def _recommend_for_read(
         self, data: Transactions, customers: Iterable[Label | None] | None, wishes: Wishes
@@ -135,7 +139,8 @@ class Recommender:
         """
         from gainset.recommending.hit_rates import hit_rates
 
-        return hit_rates(_read(data), self._query, holdout, whole_number(k, Option("k")))
+        with using_threads(self._query.threads):
+            return hit_rates(_read(data), self._query, holdout, whole_number(k, Option("k")))
 
     def save(self, path: PathLike, histories: bool = False) -> None:
         """Write plain arrays, with a format version. Only `histories` adds the customers'."""

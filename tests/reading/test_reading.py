@@ -102,6 +102,19 @@ def test_blanks_are_left_out_and_reported(file):
     assert sum("Left out: 1 line" in note for note in data.summary) == 3
 
 
+def test_a_note_on_lines_with_no_value_is_not_the_name():
+    lines = pl.DataFrame(
+        {
+            "order": [1, 2, 3, 4],
+            "code": ["A", "A", "A", "B"],
+            "name": ["damaged", "damaged", "White lights", "lost"],
+            "value": [0, 0, -54, 0],
+        }
+    )
+    data = gainset.read(lines, transaction="order", item="code", name="name", utility="value")
+    assert data.catalog.shown.tolist() == ["White lights", "lost"]
+
+
 def test_the_code_is_the_item_and_its_commonest_name_is_shown(file):
     lines = "1,01,Tea,1\n2,01,tee,1\n3,01,Tea,1\n3,02,Mug,5\n4,03,Mug,1\n"
     data = read(file("order,sku,description,value\n" + lines))

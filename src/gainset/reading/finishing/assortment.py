@@ -11,9 +11,9 @@ from gainset.reading.cells.labels import Coded
 from gainset.reading.finishing.names import commonest_names
 from gainset.reading.order_lines import OrderLines
 
-# For each label and name: how many lines have them, and how many of those are worth something.
+# For each label and name: how many lines have them, and how many of those are not worth zero.
 NAME_COUNTS = pl.Schema(
-    {"label": pl.String, "name": pl.String, "lines": pl.Int64, "sold": pl.Int64}
+    {"label": pl.String, "name": pl.String, "lines": pl.Int64, "valued": pl.Int64}
 )
 
 
@@ -85,17 +85,17 @@ def _used(column: Coded, sound: Mask) -> Mask:
 
 def _name_counts(lines: OrderLines, names: Coded) -> pl.DataFrame:
     pairs = pl.DataFrame(
-        {"item": lines.items.codes, "name": names.codes, "sold": lines.values.units > 0}
+        {"item": lines.items.codes, "name": names.codes, "valued": lines.values.units != 0}
     )
     counts = (
         pairs.filter(pl.Series(lines.sound & (names.codes >= 0)))
         .group_by("item", "name")
-        .agg(lines=pl.len(), sold=pl.sum("sold"))
+        .agg(lines=pl.len(), valued=pl.sum("valued"))
     )
     spelt = counts.select(
         label=lines.items.texts.gather(counts["item"]),
         name=names.texts.gather(counts["name"]),
         lines="lines",
-        sold="sold",
+        valued="valued",
     )
     return spelt.cast(NAME_COUNTS)

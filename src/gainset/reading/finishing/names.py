@@ -1,6 +1,7 @@
 """The names that the lines of one item give it.
 
 A frame of `counts` has the columns `label`, `name` and `lines`: how many lines have that pair.
+Of those, `valued` are not worth zero.
 """
 
 import re
@@ -15,9 +16,13 @@ _STEM_LETTERS = 4  # Words are compared by their beginnings, so that wood is woo
 
 
 def commonest_names(counts: pl.DataFrame) -> dict[str, str]:
-    """For each label, the name on most of its lines. A tie goes to the first in the alphabet."""
-    totals = counts.drop_nulls("name").group_by("label", "name").agg(pl.sum("lines"))
-    ranked = totals.sort("lines", "name", descending=[True, False])
+    """For each label, the name on most of its lines that have a value.
+
+    Other lines often hold a note in the name's place, such as "damaged". They settle a tie, and
+    then the alphabet does.
+    """
+    totals = counts.drop_nulls("name").group_by("label", "name").agg(pl.sum("valued", "lines"))
+    ranked = totals.sort("valued", "lines", "name", descending=[True, True, False])
     commonest = ranked.unique("label", keep="first")
     return dict(zip(commonest["label"], commonest["name"], strict=True))
 

@@ -186,7 +186,7 @@ def _note_on_case(labels: pl.Series) -> list[Text]:
 
 
 def _note_on_shared_codes(names: pl.DataFrame, name_column: str) -> list[Text]:
-    shared = shared_codes(names.filter(pl.col("sold") > 0))
+    shared = shared_codes(names.filter(pl.col("valued") > 0))
     if not shared:
         return []
     label, (name, other_name) = next(iter(shared.items()))

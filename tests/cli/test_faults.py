@@ -173,6 +173,7 @@ def test_a_long_search_says_what_would_shorten_it(cli, shop, file, monkeypatch):
     assert cli("top", shop).err.count("a lower --max-length or a higher --min-support") == 1
     advice = cli("run", "EFIM", file("1 2:8:5 3"), "out.txt", 1).err
     assert "give a higher threshold." in advice
+    assert "is long" not in cli("report", shop, "-o", "month.html").err  # It has no such option.
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")

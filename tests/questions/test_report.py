@@ -46,6 +46,7 @@ def test_a_season_rises_and_losses_are_found_in_profit(lines):
     direction = {row.names[0]: row.difference > 0 for row in changes}
     assert (direction["Fondue set"], direction["Picnic basket"]) == (True, False)
     assert page.sections["What loses money"].result[0].names == ("Stand mixer",)
+    assert leads(page)["What loses money"].startswith("Over all the data, Stand mixer loses")
     assert page.headline.startswith("The last period made")
 
 
@@ -126,3 +127,41 @@ def test_profits_give_no_offers(lines):
     assert "these values are profits" in leads(page)["Offers"]
     with pytest.raises(InputError, match="these values are profits"):
         gainset.offers(profits, off="10%", margin="40%")
+
+
+def test_a_month_ends_with_the_data_though_the_chosen_lines_have_paused():
+    shop = steady_shop(date(2024, 1, 1), date(2024, 5, 31))
+    rarely_in_the_west = shop.filter((pl.col("region") == "east") | (pl.col("date").dt.day() < 11))
+    page = gainset.report(gainset.read(rarely_in_the_west, where="region=west", **COLUMNS))
+    assert page.figures.title.startswith("2024-05-01 to 2024-05-31")
+    assert page.headline == "The last month made 100, as did the one before."
+
+
+def test_the_headline_tells_of_chosen_lines_that_have_stopped():
+    shop = steady_shop(date(2024, 1, 1), date(2024, 7, 31))
+    page = gainset.report(gainset.read(shop, where="region=west", **COLUMNS))
+    assert page.figures.title.startswith("2024-06-01 to 2024-06-30")
+    assert page.headline.endswith("The chosen lines end 31 days before the data does.")
+
+
+@pytest.mark.parametrize(
+    ("march", "april", "headline"),
+    [
+        (None, 10, "The last month made 300, and the one before 0."),
+        (1, -10, "The last month made -300, and the one before 31."),
+        (-1, 10, "The last month made 300, and the one before -31."),
+    ],
+)
+def test_no_percentage_compares_with_nothing_or_with_a_loss(march, april, headline):
+    shop = steady_shop(date(2024, 1, 1), date(2024, 4, 30)).filter(region="east")
+    value_in_month = {1: 10, 2: 10, 3: march, 4: april}
+    shop = shop.with_columns(value=pl.col("date").dt.month().replace_strict(value_in_month))
+    page = gainset.report(gainset.read(shop.drop_nulls(), utility="value", **COLUMNS))
+    assert page.headline == headline
+    assert (leads(page)["What rose and fell"] == "The month before has no orders.") == (not march)
+
+
+def test_a_few_orders_have_no_kinds():
+    page = gainset.report([{f"item {number}": 5} for number in range(24)])
+    assert "too few to tell kinds" in leads(page)["Kinds of basket"]
+    assert page.sections["Kinds of basket"].result is None

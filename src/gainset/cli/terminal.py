@@ -21,6 +21,7 @@ _SEARCH_TASK = "Searching"
 _REMEDIES: dict[str, Text] = {
     "max_length": Message("a lower ", Option("max_length")),
     "min_support": Message("a higher ", Option("min_support")),
+    "algorithm": "a higher threshold",  # Among SPMF's parameters.
 }
 
 
@@ -91,20 +92,20 @@ class _Advice:
         seconds_searched = WORK_CLOCK.seconds() - self._search_start
         if seconds_searched > _SECONDS_BEFORE_ADVICE:
             self._is_given = True
-            say(_how_to_shorten(self._options))
+            say(*_how_to_shorten(self._options))
 
 
-def _how_to_shorten(options: Container[str]) -> Text:
-    """Word the remedies for a long search that a command with these options has."""
+def _how_to_shorten(options: Container[str]) -> list[Text]:
+    """Word the remedies for a long search that a command with these options has, if it has any."""
     remedies = [remedy for name, remedy in _REMEDIES.items() if name in options]
     if not remedies:
-        remedies = ["a higher threshold"]
+        return []
     parts: list[Text | Option] = ["This search is long. To shorten it, give ", remedies[0]]
     for remedy in remedies[1:]:
         parts += [" or ", remedy]
     if "time_limit" in options:
         parts += ["; ", Option("time_limit"), " gives the best so far"]
-    return Message(*parts, ".")
+    return [Message(*parts, ".")]
 
 
 class _Status(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.model.arrays import Mask, objects, ratio
+from gainset.model.arrays import Mask, distinct, objects, ratio
 from gainset.model.columns import Column, Format
 from gainset.model.errors import InputError
 from gainset.model.messages import Option, counted
@@ -40,7 +40,7 @@ class Periods(NamedTuple):
 
 def last_two_periods(data: Transactions, length: str | int | None) -> Periods:
     """Return the period that ends with the data, and the one before. Both must be in the data."""
-    timeline, on_the_end = _to_the_end_asked_for(Timeline.of(data, "periods to compare"), data)
+    timeline, on_the_end = _to_the_true_end(Timeline.of(data, "periods to compare"), data)
     if length is None:
         length = _PERIODS_IN_NUMBERED_TIME if timeline.unit is Unit.NUMBER else "1m"
     start = timeline.start_of_last(length, "period")
@@ -51,9 +51,7 @@ def last_two_periods(data: Transactions, length: str | int | None) -> Periods:
     def within(is_inside: Mask) -> Transactions:
         return data.take(np.flatnonzero(data.timed & is_inside))
 
-    before = within((ticks >= earlier_start) & (ticks < start))
-    is_covered = start - timeline.start >= _LEAST_SHARE_COVERED * (start - earlier_start)
-    if not is_covered or not len(before):
+    if start - timeline.start < _LEAST_SHARE_COVERED * (start - earlier_start):
         raise InputError(
             f"The data has no whole period before {timeline.spell(start, timeline.end)}, so there "
             "is nothing to compare that with."
@@ -76,28 +74,44 @@ def last_two_periods(data: Transactions, length: str | int | None) -> Periods:
     return Periods(
         noun="month" if length == "1m" else "period",
         latest=within(ticks >= start),
-        before=before,
+        before=within((ticks >= earlier_start) & (ticks < start)),
         latest_dates=spelt(start, timeline.end),
         dates_before=spelt(earlier_start, start),
         caveats=tuple(caveats),
     )
 
 
-def _to_the_end_asked_for(timeline: Timeline, data: Transactions) -> tuple[Timeline, str]:
-    """Return the timeline up to `until`, if the source gets there or is only closed just before.
+def _to_the_true_end(timeline: Timeline, data: Transactions) -> tuple[Timeline, str]:
+    """Return the timeline with the quiet days after its last order, and any caveat on its end.
 
-    In the latter case there is a caveat too.
+    It goes up to `until`, if the source gets there or is only closed just before. Otherwise it goes
+    to the source's end, unless the chosen lines have never paused for so long.
     """
     reading = Reading.of(data)
-    if reading.until is None or reading.last_time is None or timeline.unit is not Unit.SECOND:
+    if reading.last_time is None or timeline.unit is not Unit.SECOND:
         return timeline, ""
-    _, end = span_of(reading.until, Option("until"), data.require_times("a period"))
-    (end_tick,) = timeline.ticks(np.array([end])).tolist()
-    days_lacking = (end_tick - 1) // SECONDS_A_DAY - reading.last_time // SECONDS_A_DAY
-    if end_tick <= timeline.end or days_lacking > _MOST_DAYS_CLOSED:
+    times = data.require_times("a period")[data.timed]
+    last_day_of_source = reading.last_time // SECONDS_A_DAY
+
+    if reading.until is not None:
+        _, end = span_of(reading.until, Option("until"), times)
+        (end_tick,) = timeline.ticks(np.array([end])).tolist()
+        days_lacking = (end_tick - 1) // SECONDS_A_DAY - last_day_of_source
+        if end_tick <= timeline.end:
+            return timeline, ""
+        if days_lacking <= 0:
+            return timeline.until(end_tick), ""
+        if days_lacking <= _MOST_DAYS_CLOSED:
+            caveat = f"The data lacks its last {counted(days_lacking, 'day')}."
+            return timeline.until(end_tick), caveat
+
+    days = distinct(timeline.ticks(times) // SECONDS_A_DAY)
+    quiet_days = int(last_day_of_source - days[-1])
+    if quiet_days == 0:
         return timeline, ""
-    caveat = f"The data lacks its last {counted(days_lacking, 'day')}." if days_lacking > 0 else ""
-    return timeline.until(end_tick), caveat
+    if quiet_days <= np.diff(days).max(initial=0):
+        return timeline.until((last_day_of_source + 1) * SECONDS_A_DAY), ""
+    return timeline, f"The chosen lines end {counted(quiet_days, 'day')} before the data does."
 
 
 def key_figures(data: Transactions, periods: Periods | None) -> Result:
@@ -108,7 +122,9 @@ def key_figures(data: Transactions, periods: Periods | None) -> Result:
     if periods is None:
         return Result("In all the data", cells, origin=data.origin)
     before = np.array(list(_figures_of(periods.before).values()))
-    cells |= {BEFORE: before, CHANGE: ratio(amounts - before, np.abs(before))}
+    changes = ratio(amounts - before, before)
+    changes[(amounts < 0) | (before < 0)] = math.nan  # A percentage says nothing of a loss.
+    cells |= {BEFORE: before, CHANGE: changes}
     title = f"{periods.latest_dates}, against {periods.dates_before}"
     return Result(title, cells, origin=data.origin)
 

@@ -23,7 +23,7 @@ from gainset.model.columns import ITEMS, PERIOD, PERIOD_UTILITY, Column, Format
 from gainset.model.errors import whole_number
 from gainset.model.figures import Bars, Trends
 from gainset.model.keywords import Items, Number
-from gainset.model.messages import Message, Option, Question, Text, counted, some_names
+from gainset.model.messages import Caution, Message, Option, Question, Text, counted, some_names
 from gainset.model.query import Query, as_labels
 from gainset.model.tables import Cells
 from gainset.model.timeline import Series, Timeline
@@ -48,6 +48,9 @@ _STEADINESS = Column(
 _TREND = Column("trend", Format.CHANGE, "The last third of the time, against the third before.")
 _FORECAST = Column("forecast", Format.NUMBER, "Its predicted utility in the window ahead.")
 _AHEAD = Column("forecast", Format.FLAG, "Whether the period is predicted.")
+TOO_FEW_FOR_KINDS = Caution(
+    f"Under {FEWEST_BASKETS} transactions are too few to tell kinds from chance."
+)
 
 
 class _Found(NamedTuple):
@@ -177,11 +180,9 @@ def _steady_kinds(gains: Transactions, seed: int) -> _Found:
 
 
 def _as_published(gains: Transactions, merged: Merged, *, sample: int, seed: int) -> _Found:
-    remarks = []
+    remarks: list[Text] = []
     if has_few_baskets(gains):
-        remarks.append(
-            f"Under {FEWEST_BASKETS} transactions are too few to tell kinds from chance."
-        )
+        remarks.append(TOO_FEW_FOR_KINDS)
     if merged.sampled:
         remarks.append(
             "Groups by leading item were merged; then each transaction joined its nearest."
@@ -226,6 +227,8 @@ def _on_unassigned(grouping: Grouping, why: str) -> list[str]:
 def _over_time(result: Clusters, timeline: Timeline, horizon: int | None) -> Clusters:
     """Add each cluster's history and trend; and, given a horizon in ticks, its forecast."""
     period = timeline.period(horizon)
+    if horizon is None:  # A forecast begins with the last order, and not at midnight.
+        timeline = timeline.until(timeline.in_whole_periods(period).end)
     by_label = cluster_series(result.data, result.labels, timeline, period)
     past = Series(by_label.starts, by_label.sums[1:] / 10**result.data.scale)
     result = _with_trend(result, past, timeline, period)

@@ -11,6 +11,7 @@ from gainset.mining.datasets import Dataset
 from gainset.mining.measures.history import history_of
 from gainset.mining.periods import (
     AMOUNT,
+    BEFORE,
     CHANGE,
     COUNTED,
     FIGURE,
@@ -29,7 +30,7 @@ from gainset.model.query import Query
 from gainset.model.timeline import Timeline, Unit
 from gainset.model.transactions import Transactions
 from gainset.questions.bundles import bundles
-from gainset.questions.clusters import clusters
+from gainset.questions.clusters import TOO_FEW_FOR_KINDS, clusters
 from gainset.questions.compare import differences_between
 from gainset.questions.offers import NEED_REVENUE, offers
 from gainset.questions.top_k import top_k
@@ -43,7 +44,7 @@ _SHARE_KEPT_BACK = 1 / 3
 
 
 class Section(NamedTuple):
-    lead: Text  # The answer in a line; or why there is none. If empty, the result's own headline.
+    lead: Text  # The answer in a line; or why there is none.
     result: Result | None = None
 
 
@@ -146,12 +147,12 @@ def report(
 
 def _headline(figures: Result, periods: Periods | None) -> str:
     value, orders, *_ = figures[AMOUNT]
-    made = f"made {value:,.0f}"
+    made = f"made {value:z,.0f}"
     if periods is None:
         return f"{counted(int(orders), 'order')} {made}."
     change = round(100 * figures[CHANGE][0], 0)
     if np.isnan(change):
-        return f"The last {periods.noun} {made}."
+        return f"The last {periods.noun} {made}, and the one before {figures[BEFORE][0]:z,.0f}."
     against = f"{abs(change):.0f}% {'more' if change > 0 else 'less'} than" if change else "as did"
     return f"The last {periods.noun} {made}, {against} the one before."
 
@@ -201,6 +202,8 @@ def _changes(periods: Periods, k: int, query: Query) -> Section:
     noun = periods.noun
     if not len(periods.latest):
         return Section(f"The last {noun} has no orders.")
+    if not len(periods.before):
+        return Section(f"The {noun} before has no orders.")
     latest = Side(f"last {noun}", periods.latest)
     sides = Sides(latest, Side(f"{noun} before", periods.before), periods.latest.origin)
     single_products = Query(
@@ -231,7 +234,9 @@ def _losses(data: Transactions, k: int, query: Query) -> Section:
     found = top_k(data, k, losses=True, max_length=1, exclude=query.exclude, threads=query.threads)
     if not len(found):
         return Section("Some lines are below zero, but every item makes money in all.")
-    return Section("", found)
+    worst = found[0]
+    lead = f"Over all the data, {worst.names[0]} loses the most: {abs(worst.utility):,.2f}."
+    return Section(lead, found)
 
 
 def _kinds(data: Transactions, query: Query) -> Section:
@@ -239,7 +244,9 @@ def _kinds(data: Transactions, query: Query) -> Section:
         found = clusters(data, exclude=query.exclude, keep_fees=query.keep_fees)
     except InputError as error:
         return Section(error.message)
-    if not found.facts.get("has_kinds", True):
+    if TOO_FEW_FOR_KINDS in found.remarks:
+        return Section(TOO_FEW_FOR_KINDS)
+    if not found.facts["has_kinds"]:
         return Section(f"{found.title}.")
     return Section(f"The orders are of {counted(len(found), 'kind')}.", found)
 
@@ -270,4 +277,6 @@ def _offers(
         keep_discontinued=query.keep_discontinued,
         threads=query.threads,
     )
-    return Section(f"{found.title}." if len(found) else "There is no bundle to offer.", found)
+    if not len(found):
+        return Section("There is no bundle to offer.", found)
+    return Section(f"{found.title}. Their bundles are chosen on all the orders.", found)

@@ -36,13 +36,12 @@ class Part(NamedTuple):
 
 
 def part_of(heading: str, lead: Text, result: Table | None, readers: Audience) -> Part:
-    """With no `lead`, the result's own headline is taken."""
     lead = readers.word(lead)
     if result is None:
         return Part(heading, lead)
     section = section_of(result.worded_for(readers))
     opening = section.opening
-    return Part(heading, lead or opening.answer, section, (f"{opening.question}.", *opening.notes))
+    return Part(heading, lead, section, (f"{opening.question}.", *opening.notes))
 
 
 def month_page(headline: str, figures: Table, tiles: list[Tile], parts: list[Part]) -> str:

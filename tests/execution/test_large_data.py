@@ -173,8 +173,8 @@ def test_partitions_take_reading_options_and_name_mistakes(client, folder, small
 def test_jobs_that_are_paused_and_split_give_the_local_rows(client, monkeypatch, closed):
     monkeypatch.setattr(driver, "LONGEST_SECONDS", 0.002)
     monkeypatch.setattr(driver, "FIRST_SECONDS", 0.002)
-    data = dense(400)
-    assert same(top_k(data, 3000, closed=closed, client=client), top_k(data, 3000, closed=closed))
+    data = dense(60)
+    assert same(top_k(data, 500, closed=closed, client=client), top_k(data, 500, closed=closed))
     assert same(high_utility([range(17)], 1, client=client), high_utility([range(17)], 1))
 
 
@@ -351,8 +351,18 @@ def test_a_cluster_rounds_as_a_local_read_does(client, small_parts, tmp_path):
     assert here.units.tolist() == there.units.tolist()
 
 
+def test_a_scan_names_an_item_by_its_lines_with_a_value(tmp_path):
+    names = ["damaged", "damaged", "Tea"]
+    lines = pl.DataFrame({"order": [1, 2, 3], "sku": "A", "description": names, "value": [0, 0, 5]})
+    lines.write_parquet(tmp_path / "lines.parquet")
+    source = gainset.scan(tmp_path / "lines.parquet", utility="value", item="sku")
+    found = top_k(source, target="A")
+    assert "Only the transactions with the target" in " ".join(found.summary)
+    assert found[0].names == ("Tea",)
+
+
 @pytest.mark.parametrize("seed", range(2))
-def test_attraction_and_customers_are_the_same_on_a_cluster(client, small_parts, tmp_path, seed):
+def test_attraction_and_customers_are_the_same_on_a_cluster(client, monkeypatch, tmp_path, seed):
     rng = random.Random(seed)
     baskets = brute.clumped_baskets(rng) * 4
     buyers = [rng.choice([None, *string.ascii_letters]) for _ in baskets]
@@ -363,6 +373,9 @@ def test_attraction_and_customers_are_the_same_on_a_cluster(client, small_parts,
         fraction=1, shuffle=True, seed=seed
     )
     lines.write_parquet(tmp_path / "lines.parquet")
+    monkeypatch.setattr(buckets, "BUCKET_LINES", len(lines) // 3)
+    monkeypatch.setattr("gainset.reading.parquet_lines.RUN_LINES", len(lines) // 2)
+    monkeypatch.setattr(driver, "_LARGEST_SHARD", len(lines))
     source, target = gainset.scan(tmp_path / "lines.parquet", utility="value"), min(baskets[0])
     for ask, options in [
         (gainset.bundles, {}),

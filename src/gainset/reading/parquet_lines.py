@@ -184,12 +184,19 @@ class ParquetLines:
         return Unchanged(self.located.absolute_sources, options, stamps)
 
     def _count_items(self) -> pl.DataFrame:
-        """How many lines have each spelling of an item and of its name."""
-        name = _column(self.spec.name[0]) if self.spec.name else pl.lit(None)
-        pairs = self.part.parquet.lazy().select(spelling=_column(self.spec.item), name=name)
-        counts = self.part.parquet.collect(pairs.group_by(pl.all()).len("lines"))
+        """How many lines, and lines with a value, have each spelling of an item and its name."""
+        spec, parquet = self.spec, self.part.parquet
+        name, has_value = pl.lit(None), pl.lit(True)
+        if spec.name:
+            name = _column(spec.name[0])
+            for factor in spec.value.factors:
+                has_value &= _column(factor) != 0
+        lines = parquet.lazy().select(spelling=_column(spec.item), name=name, valued=has_value)
+        counts = parquet.collect(
+            lines.group_by("spelling", "name").agg(lines=pl.len(), valued=pl.sum("valued"))
+        )
         return counts.with_columns(
-            label=label_texts(counts["spelling"]), name=label_texts(counts["name"]), sold=0
+            label=label_texts(counts["spelling"]), name=label_texts(counts["name"])
         )
 
     def _assortment(self, counts: pl.DataFrame) -> Assortment:

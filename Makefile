@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Containers often set this. Each process that a test starts would then compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test check site reference versions lowest newest
 NEWEST ?= 3.14
@@ -45,9 +47,9 @@ reference: .venv/developing
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q --editable .
+	$(BIN)/pip install -q --no-compile --editable .
 	touch $@
 
 .venv/developing: .venv/installed
-	$(BIN)/pip install -q --editable ".[all,dev]"
+	$(BIN)/pip install -q --no-compile --editable ".[all,dev]"
 	touch $@

@@ -36,3 +36,10 @@ def test_the_support_floor_of_bundles_gives_way():
     assert by_value([*common_pairs, rare_pair])[0].items == ("a", "b")
     single_items = [{"a": 1}] * 300
     assert by_value([*single_items, {"x": 9, "y": 9}])[0].items == ("x", "y")
+
+
+def test_covering_leaves_the_data_as_it_was():
+    data = gainset.read(brute.B)
+    values = data.values.tolist()
+    assert len(gainset.bundles(data, 3)) > 1
+    assert data.values.tolist() == values

@@ -19,6 +19,7 @@ from gainset.engine.runtime.batches import UTILITY, Batch, empty_batch, join
 from gainset.engine.search.collectors import Best
 from gainset.engine.search.constraints import NO_ITEMS
 from gainset.execution.plan import Found, Plan, Store, run, scores_of
+from gainset.execution.threads import Local
 from gainset.model.arrays import ItemIds, Mask, Positions
 from gainset.model.catalog import Catalog
 from gainset.model.progress import Budget
@@ -76,7 +77,9 @@ def cover(plan: Plan, catalog: Catalog, k: int, budget: Budget) -> Found:
                 break
             itemset = pool.candidates.itemsets.at(0)
             relatives = _relatives(catalog, itemset)
-            rows = rows.changed(_covered, itemset, relatives)
+            # The first pick copies the values. A cluster may run a task again, so it always does.
+            in_place = isinstance(rows, Local) and len(picks) > 1
+            rows = rows.changed(_covered, itemset, relatives, in_place)
             covered_items = np.concatenate([itemset, *relatives.ancestors, relatives.descendants])
             pool = _best_first(pool.after_first_pick(covered_items), rows, threshold)
 
@@ -96,7 +99,7 @@ def covered_total(part: Part, catalog: Catalog, itemsets: Ragged) -> int:
         itemset = itemsets.at(row)
         _, entries = part.postings.locate(itemset)
         total += int(part.rows.values[entries].sum())
-        part = _covered(part, itemset, _relatives(catalog, itemset))
+        part = _covered(part, itemset, _relatives(catalog, itemset), in_place=row > 0)
     return total
 
 
@@ -144,13 +147,13 @@ def _relatives(catalog: Catalog, itemset: ItemIds) -> _Relatives:
     return _Relatives(ancestors, np.concatenate(descendants))
 
 
-def _covered(part: Part, itemset: ItemIds, relatives: _Relatives) -> Part:
+def _covered(part: Part, itemset: ItemIds, relatives: _Relatives, in_place: bool) -> Part:
     """Return the part with the itemset's positive values set to zero, in the rows that hold it.
 
     What is covered at one level is covered at all, so that it is not gained twice: an item's
     ancestors lose its value, and its descendants are covered with it.
     """
-    values = part.rows.values.copy()
+    values = part.rows.values if in_place else part.rows.values.copy()
     holders, entries = part.postings.locate(itemset)  # `entries` has a column for each item.
 
     for column, ancestors in enumerate(relatives.ancestors):

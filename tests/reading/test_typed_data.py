@@ -2,6 +2,7 @@
 
 import sqlite3
 import uuid
+from contextlib import closing
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 from itertools import zip_longest
@@ -63,8 +64,8 @@ def test_decimals_are_exact(frame):
 
 def test_a_cursor_gives_its_lines():
     query = "select 1 as order_id, 'tea' as item, 4 as value union select 1, 'mug', 6"
-    cursor = sqlite3.connect(":memory:").execute(query)
-    assert read(cursor).baskets() == [{"tea": 4, "mug": 6}]
+    with closing(sqlite3.connect(":memory:")) as database:
+        assert read(database.execute(query)).baskets() == [{"tea": 4, "mug": 6}]
 
 
 def write(path, **columns):

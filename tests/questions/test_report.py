@@ -1,6 +1,6 @@
 """The month's page: its figures against plain sums, and what it says where it cannot answer."""
 
-from datetime import date
+from datetime import date, time
 from pathlib import Path
 
 import brute
@@ -165,3 +165,10 @@ def test_a_few_orders_have_no_kinds():
     page = gainset.report([{f"item {number}": 5} for number in range(24)])
     assert "too few to tell kinds" in leads(page)["Kinds of basket"]
     assert page.sections["Kinds of basket"].result is None
+
+
+def test_orders_that_are_all_at_noon_end_with_their_last_day():
+    shop = steady_shop(date(2024, 7, 1), date(2024, 7, 30))
+    at_noon = gainset.read(shop.with_columns(pl.col("date").dt.combine(time(12))), **COLUMNS)
+    assert gainset.report(at_noon).figures.history["utility"].tolist() == [10] * 30
+    assert gainset.clusters(at_noon)["trend"].tolist() == [0]

@@ -94,6 +94,13 @@ class Timeline:
     def span(self) -> int:
         return self.end - self.start
 
+    @property
+    def _last_midnight(self) -> int:
+        """The end of the data's last day."""
+        # Times such as noon of each day are a whole day apart, and end within the next.
+        is_daily = self.step % _DAY == 0
+        return self.end - self.end % _DAY if is_daily else _round_up(self.end, _DAY)
+
     def ticks(self, times: Times) -> Ticks:
         """Convert times, as the data holds them, to ticks."""
         return _as_ticks(times, self.unit)
@@ -104,14 +111,14 @@ class Timeline:
         return times if self.unit is Unit.NUMBER else times.astype(Unit.SECOND.value)
 
     def until(self, end: int) -> "Timeline":
-        """Return the timeline as it was at this earlier end."""
+        """Return the timeline with another end."""
         return replace(self, end=end)
 
     def in_whole_periods(self, period: int) -> "Timeline":
         """Return the timeline widened to whole periods. Those of whole days begin at midnight."""
         end = self.end
         if self.unit is Unit.SECOND and period % _DAY == 0:
-            end = _round_up(end, _DAY)
+            end = self._last_midnight
         return replace(self, start=end - _round_up(end - self.start, period), end=end)
 
     def spell(self, start: int, end: int) -> str:
@@ -130,9 +137,7 @@ class Timeline:
         ticks = count * _WORDS_READ[self.unit][word]
         if self.unit is not Unit.SECOND or word == "hour":
             return self.end - ticks
-        # Times such as noon of each day are a whole day apart, and end within the next.
-        is_daily = self.step % _DAY == 0
-        midnight = self.end - self.end % _DAY if is_daily else _round_up(self.end, _DAY)
+        midnight = self._last_midnight
         if word not in ("month", "year") or ticks > 2 * self.span:
             return midnight - ticks
         return _months_before(midnight, count * _WORDS_READ[Unit.MONTH][word])

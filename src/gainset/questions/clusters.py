@@ -227,8 +227,9 @@ def _on_unassigned(grouping: Grouping, why: str) -> list[str]:
 def _over_time(result: Clusters, timeline: Timeline, horizon: int | None) -> Clusters:
     """Add each cluster's history and trend; and, given a horizon in ticks, its forecast."""
     period = timeline.period(horizon)
-    if horizon is None:  # A forecast begins with the last order, and not at midnight.
-        timeline = timeline.until(timeline.in_whole_periods(period).end)
+    if horizon is None:  # Only a forecast needs periods that end with the last order.
+        end_of_last_period = timeline.in_whole_periods(period).end
+        timeline = timeline.until(end_of_last_period)
     by_label = cluster_series(result.data, result.labels, timeline, period)
     past = Series(by_label.starts, by_label.sums[1:] / 10**result.data.scale)
     result = _with_trend(result, past, timeline, period)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainset.model.arrays import Mask, distinct, objects, ratio
+from gainset.model.arrays import Mask, Times, distinct, objects, ratio
 from gainset.model.columns import Column, Format
 from gainset.model.errors import InputError
 from gainset.model.messages import Option, counted
@@ -85,7 +85,7 @@ def _to_the_true_end(timeline: Timeline, data: Transactions) -> tuple[Timeline, 
     """Return the timeline with the quiet days after its last order, and any caveat on its end.
 
     It goes up to `until`, if the source gets there or is only closed just before. Otherwise it goes
-    to the source's end, unless the chosen lines have never paused for so long.
+    to the source's end.
     """
     reading = Reading.of(data)
     if reading.last_time is None or timeline.unit is not Unit.SECOND:
@@ -105,13 +105,22 @@ def _to_the_true_end(timeline: Timeline, data: Transactions) -> tuple[Timeline, 
             caveat = f"The data lacks its last {counted(days_lacking, 'day')}."
             return timeline.until(end_tick), caveat
 
+    return _to_the_end_of_the_source(timeline, times, last_day_of_source)
+
+
+def _to_the_end_of_the_source(
+    timeline: Timeline, times: Times, last_day_of_source: int
+) -> tuple[Timeline, str]:
+    """Lines that have never paused for so long may have been chosen by time, and keep their end."""
     days = distinct(timeline.ticks(times) // SECONDS_A_DAY)
     quiet_days = int(last_day_of_source - days[-1])
     if quiet_days == 0:
         return timeline, ""
-    if quiet_days <= np.diff(days).max(initial=0):
-        return timeline.until((last_day_of_source + 1) * SECONDS_A_DAY), ""
-    return timeline, f"The chosen lines end {counted(quiet_days, 'day')} before the data does."
+    longest_pause = np.diff(days).max(initial=0)
+    if quiet_days > longest_pause:
+        return timeline, f"The chosen lines end {counted(quiet_days, 'day')} before the data does."
+    end_of_source = (last_day_of_source + 1) * SECONDS_A_DAY
+    return timeline.until(end_of_source), ""
 
 
 def key_figures(data: Transactions, periods: Periods | None) -> Result:

@@ -20,6 +20,7 @@ from gainset.mining.periods import (
     last_two_periods,
 )
 from gainset.mining.sides import Side, Sides
+from gainset.model.amounts import money
 from gainset.model.columns import ITEMS
 from gainset.model.errors import InputError, whole_number
 from gainset.model.figures import Bars
@@ -234,9 +235,9 @@ def _losses(data: Transactions, k: int, query: Query) -> Section:
     found = top_k(data, k, losses=True, max_length=1, exclude=query.exclude, threads=query.threads)
     if not len(found):
         return Section("Some lines are below zero, but every item makes money in all.")
-    worst = found[0]
-    lead = f"Over all the data, {worst.names[0]} loses the most: {abs(worst.utility):,.2f}."
-    return Section(lead, found)
+    (name,) = found[0].names
+    loss = money(abs(found.units[0]), data.scale)
+    return Section(f"Over all the data, {name} loses the most: {loss}.", found)
 
 
 def _kinds(data: Transactions, query: Query) -> Section:
